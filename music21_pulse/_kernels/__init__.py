@@ -1,0 +1,1 @@
+"""Compiled kernels, built from cython_src/. Their Python callers check every input."""

@@ -1,0 +1,138 @@
+"""What every model of the next note offers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from music21_pulse.errors import MelodyError, SettingError
+from music21_pulse.melody import TIME_FIELDS, Melody, pitch_name
+from music21_pulse.models.settings import Configurable
+from music21_pulse.models.storage import Storable
+from music21_pulse.reading import Source, read
+from music21_pulse.viewpoints.symbols import NO_SYMBOL, Target, symbols
+
+
+BATCH_NOTES = 4096
+
+
+class NoteScores(NamedTuple):
+    """Per-note values, with the melodies end to end. A note without a symbol has NaN."""
+
+    probability: NDArray[np.float64]
+    entropy: NDArray[np.float64]
+
+    @property
+    def surprisal(self) -> NDArray[np.float64]:
+        """Bits."""
+        return 0.0 - np.log2(self.probability)
+
+
+class Model(Configurable, Storable):
+    """A distribution over each note's symbol, given what came before it.
+
+    A subclass supplies ``_fit``, ``_distributions`` and the two methods of ``Storable``.
+    """
+
+    target: Target = "pitch"
+
+    def _fit(self, melodies: list[Melody]) -> None:
+        raise NotImplementedError
+
+    def _distributions(self, melodies: Sequence[Melody]) -> NDArray[np.float64]:
+        """Return an array (all notes, symbols) whose rows sum to 1."""
+        raise NotImplementedError
+
+    def _scores(self, melodies: Sequence[Melody], observed: NDArray[np.int64]) -> NoteScores:
+        """Score one batch. Override this where it can be done without full distributions."""
+        rows = self._distributions(melodies)
+        return NoteScores(rows[np.arange(len(rows)), observed], entropy(rows))
+
+    def fit(self, source: Source) -> Self:
+        """Learn from the melodies in ``source``, forgetting any earlier fit."""
+        self._fit(read(source))
+        return self
+
+    def predict_proba(self, melody: Source) -> NDArray[np.float64]:
+        """Return the distribution of each note, as an array (notes, symbols).
+
+        A pitch model has a column per MIDI pitch. A timing model has one per entry of
+        ``pulse.TIMING_VALUES``, and row i is about the time from onset i - 1 to onset i.
+        """
+        return self._distributions([one_melody(melody)])
+
+    def next_note(
+        self,
+        melody: Source,
+        *,
+        onset: float | None = None,
+        bar_position: float | None = None,
+        beat_strength: float | None = None,
+    ) -> NDArray[np.float64]:
+        """Return the distribution of the note after the last.
+
+        A model that knows rhythm uses the keywords, which say when that note falls.
+        """
+        heard = one_melody(melody)
+        known = {"onset": onset, "bar_position": bar_position, "beat_strength": beat_strength}
+        fields = {name: [*getattr(heard, name), known.get(name)] for name in TIME_FIELDS}
+        # No row depends on its own pitch, so any pitch can hold the place.
+        return self._distributions([heard.replace(pitch=[*heard.pitch, 60], **fields)])[-1]
+
+    def score_notes(self, melodies: Sequence[Melody]) -> NoteScores:
+        """Return the probability, surprisal and entropy of every note, without a DataFrame."""
+        parts = [np.empty((2, 0))]
+        for batch in batches(melodies):
+            observed = symbols(batch, self.target)
+            scores = np.array(self._scores(batch, observed))
+            scores[:, observed == NO_SYMBOL] = np.nan
+            if (scores[0] == 0).any():
+                raise outside_alphabet(batch, int(np.argmax(scores[0] == 0)))
+            parts.append(scores)
+        return NoteScores(*np.concatenate(parts, axis=1))
+
+
+def entropy(rows: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Return the entropy of each distribution, in bits."""
+    return 0.0 - np.einsum("ij,ij->i", rows, np.log2(np.maximum(rows, 1e-300)))
+
+
+def batches(melodies: Sequence[Melody]) -> Iterator[list[Melody]]:
+    """Group melodies so that scoring works in the processor's cache, whatever the corpus size."""
+    batch: list[Melody] = []
+    notes = 0
+    for melody in melodies:
+        batch.append(melody)
+        notes += len(melody)
+        if notes >= BATCH_NOTES:
+            yield batch
+            batch, notes = [], 0
+    if notes:
+        yield batch
+
+
+def one_melody(source: Source) -> Melody:
+    """Read a source that must hold exactly one melody."""
+    melodies = [source] if isinstance(source, Melody) else read(source)
+    if len(melodies) != 1:
+        raise SettingError(
+            f"the source holds {len(melodies)} melodies, but this call takes one; "
+            "choose it from the list that pulse.read returns"
+        )
+    return melodies[0]
+
+
+def outside_alphabet(melodies: Sequence[Melody], row: int) -> MelodyError:
+    """Return the error for a note, given by its row, that a closed alphabet lacks."""
+    for melody in melodies:
+        if row < len(melody):
+            break
+        row -= len(melody)
+    pitch = melody.pitch[row]
+    return MelodyError(
+        f"{melody.label}: note {row} is {pitch_name(pitch)} (MIDI {pitch}), which is not in the "
+        "model's alphabet; add it, or leave alphabet unset to allow every pitch"
+    )

@@ -1,0 +1,1 @@
+"""Melodies as small integers: what a model can observe, and what each value means."""

@@ -1,0 +1,38 @@
+"""Compile the Cython kernels. All other metadata is in pyproject.toml."""
+
+import sys
+from pathlib import Path
+
+from Cython.Build import cythonize
+from setuptools import Extension, setup
+
+SOURCES = Path("cython_src")
+
+# No -march=native or -ffast-math: lanes.h chooses vector instructions at run time.
+FLAGS = [] if sys.platform == "win32" else ["-O3", "-g0", "-fno-trapping-math", "-fno-math-errno"]
+
+extensions = [
+    Extension(
+        f"music21_pulse._kernels.{source.stem}",
+        [str(source)],
+        include_dirs=[str(SOURCES)],
+        depends=[str(header) for header in SOURCES.glob("*.h")],
+        extra_compile_args=FLAGS,
+    )
+    for source in sorted(SOURCES.glob("*.pyx"))
+]
+
+setup(
+    ext_modules=cythonize(
+        extensions,
+        include_path=[str(SOURCES)],
+        build_dir="build/cython",
+        compiler_directives={
+            "language_level": 3,
+            "boundscheck": False,
+            "wraparound": False,
+            "cdivision": True,
+            "initializedcheck": False,
+        },
+    )
+)
