@@ -15,7 +15,6 @@ from music21_pulse.models.storage import Storable
 from music21_pulse.reading import Source, read
 from music21_pulse.viewpoints.symbols import NO_SYMBOL, Target, symbols
 
-
 BATCH_NOTES = 4096
 
 
