@@ -1,0 +1,87 @@
+import numpy as np
+import pytest
+from sklearn.base import clone
+
+from music21_pulse import Melody, PulseError
+from music21_pulse.models.hybrid import BIASES, DEFAULT_BIAS, Hybrid
+from music21_pulse.models.ngram import NGram
+from music21_pulse.models.storage import read_file
+
+TUNE = Melody([60, 62, 64, 60, 62, 65, 64, 62, 60])
+
+
+def random_tunes(count, seed=0):
+    rng = np.random.default_rng(seed)
+    return [Melody(rng.integers(60, 68, 30)) for _ in range(count)]
+
+
+@pytest.mark.parametrize("bias", [0, 1, 2.5, 32])
+def test_mixing_follows_equations_9_and_10(bias):
+    parts = [NGram().fit(random_tunes(5)), NGram("short"), NGram("short", max_order=0)]
+    rows = np.array([part.predict_proba(TUNE) for part in parts])
+    weights = (-(rows * np.log(rows)).sum(axis=2, keepdims=True) / np.log(128)) ** -bias
+    expected = (weights * rows).sum(axis=0) / weights.sum(axis=0)
+    np.testing.assert_allclose(Hybrid(parts, bias).predict_proba(TUNE), expected)
+
+
+def test_certain_parts_and_a_huge_bias_stay_finite():
+    parts = [NGram("short", alphabet=[60]), NGram("short")]
+    assert Hybrid(parts, bias=1e6).next_note(Melody([60, 60]))[60] == 1
+
+
+def test_fit_forgets_what_the_parts_had_heard_and_leaves_them_alone():
+    knowing = NGram().fit(TUNE)
+    before = knowing.predict_proba(TUNE)
+    refitted = clone(Hybrid([knowing, NGram("short")])).fit(random_tunes(6))
+    fresh = Hybrid([NGram(), NGram("short")]).fit(random_tunes(6))
+    np.testing.assert_array_equal(refitted.predict_proba(TUNE), fresh.predict_proba(TUNE))
+    np.testing.assert_array_equal(knowing.predict_proba(TUNE), before)
+
+
+def test_the_bias_is_chosen_on_melodies_that_the_parts_have_not_heard():
+    # In random tunes certainty is never earned, except by a model scoring its own training set.
+    tunes = random_tunes(20)
+    parts = [NGram(alphabet=range(60, 68)), NGram("short", alphabet=range(60, 68), max_order=0)]
+    hybrid = Hybrid(parts).fit(tunes)
+    in_sample = [Hybrid(hybrid.models_, b).score_notes(tunes).surprisal.mean() for b in BIASES]
+    assert BIASES[np.argmin(in_sample)] >= 16
+    assert hybrid.bias_ == 0
+
+
+def test_a_given_bias_is_kept_and_one_melody_gets_the_default():
+    assert Hybrid([NGram(), NGram("short")], bias=5).fit(random_tunes(6)).bias_ == 5
+    assert Hybrid([NGram(), NGram("short")]).fit(TUNE).bias_ == DEFAULT_BIAS
+
+
+def test_timing():
+    tunes = [Melody([60] * 8, duration=[1, 0.5] * 4), Melody([60] * 6, duration=[1] * 6), TUNE]
+    hybrid = Hybrid([NGram(target="timing"), NGram("short", target="timing")]).fit(tunes)
+    assert hybrid.target == "timing"
+    assert np.isfinite(hybrid.score_notes(tunes).surprisal).sum() == 7 + 5
+
+
+@pytest.mark.parametrize("fit", [False, True])
+def test_saving_keeps_predictions(fit, tmp_path):
+    hybrid = Hybrid([Hybrid([NGram().fit(TUNE), NGram("short")], 1), NGram("short", escape="X")])
+    if fit:
+        hybrid.fit(random_tunes(6))
+    hybrid.save(tmp_path / "hybrid.json")
+    loaded = read_file(tmp_path / "hybrid.json")
+    np.testing.assert_array_equal(loaded.predict_proba(TUNE), hybrid.predict_proba(TUNE))
+    assert (loaded.bias, loaded.bias_) == (None, hybrid.bias_)
+
+
+@pytest.mark.parametrize(
+    ("hybrid", "message"),
+    [
+        (Hybrid([NGram("short")]), "two or more"),
+        (Hybrid(NGram("short")), "two or more"),
+        (Hybrid([NGram("short"), "stm"]), "two or more"),
+        (Hybrid([NGram("short"), NGram("short", target="timing")]), "cannot mix"),
+        (Hybrid([NGram("short"), NGram("short")], bias=-1), "at least 0"),
+        (Hybrid([NGram(), NGram("short")]), "call fit first"),
+    ],
+)
+def test_bad_settings(hybrid, message):
+    with pytest.raises(PulseError, match=message):
+        hybrid.predict_proba(TUNE)
