@@ -1,0 +1,96 @@
+"""Reading one file or URL, within the size limit, in the format that its suffix names."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Callable
+from functools import partial
+from pathlib import PurePath
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from music21_pulse.errors import ReadError
+from music21_pulse.melody import Melody
+from music21_pulse.reading import abc, kern, midi, musicxml, notelists, streams
+from music21_pulse.reading.notation import MAX_BYTES, Entry, check_size
+from music21_pulse.reading.pieces import Unreadable, melodies_in, unreadable
+
+URL_TIMEOUT = 30
+
+
+def _as_text(entries: Callable[[str], list[Entry]], data: bytes) -> list[Entry]:
+    # Notes are ASCII in every text format, so a title in another encoding does no harm.
+    text = data.decode(json.detect_encoding(data), errors="replace")
+    return entries(text.replace("\r\n", "\n").replace("\r", "\n"))
+
+
+FORMATS: dict[str, Callable[[bytes], list[Entry]]] = {
+    ".abc": partial(_as_text, abc.entries),
+    ".jsonl": partial(_as_text, notelists.entries),
+    **dict.fromkeys((".krn", ".kern"), partial(_as_text, kern.entries)),
+    **dict.fromkeys((".mid", ".midi", ".kar"), midi.entries),
+    **dict.fromkeys((".xml", ".musicxml", ".mxl"), musicxml.entries),
+}
+
+
+class File(NamedTuple):
+    """A path or URL, the name that ids give it, and the number of the one tune wanted, if any."""
+
+    location: str
+    name: str
+    number: str | None = None
+
+    @property
+    def suffix(self) -> str:
+        """The suffix, in lower case."""
+        path = urlsplit(self.location).path if is_url(self.location) else self.location
+        return PurePath(path).suffix.lower()
+
+
+def is_url(location: str) -> bool:
+    """Tell whether a location is on the web."""
+    return location.lower().startswith(("http://", "https://"))
+
+
+def content(file: File) -> bytes:
+    """Return a file's bytes."""
+    if is_url(file.location):
+        from urllib.request import urlopen
+
+        with urlopen(file.location, timeout=URL_TIMEOUT) as response:
+            check_size(response.length or 0)
+            data = response.read(MAX_BYTES + 1)
+    else:
+        with open(file.location, "rb") as opened:
+            size = os.fstat(opened.fileno()).st_size
+            check_size(size)
+            data = opened.read(size or MAX_BYTES + 1)  # A pipe has no size.
+    check_size(len(data))
+    if not data.strip():
+        raise ReadError("the file is empty")
+    return data
+
+
+def entries_in(file: File) -> list[Entry]:
+    """List a file's pieces."""
+    entries = FORMATS.get(file.suffix, partial(streams.entries, suffix=file.suffix))(content(file))
+    if file.number is not None and len(entries) > 1:
+        entries = [entry for entry in entries if entry.number == file.number][:1]
+    if not entries:
+        raise ReadError(f"it holds no piece numbered {file.number}" if file.number else "no notes")
+    return entries
+
+
+def read_file(file: File, parts: str) -> list[Melody | Unreadable]:
+    """Read every piece in a file."""
+    try:
+        entries = entries_in(file)
+    except Exception as error:  # The parsers raise every kind of exception on a damaged file.
+        return [unreadable(file.name, error)]
+    numbered = len(entries) > 1 or file.number is not None
+    return [
+        piece
+        for number, parse in entries
+        for piece in melodies_in(parse, f"{file.name}#{number}" if numbered else file.name, parts)
+    ]

@@ -1,0 +1,82 @@
+"""MusicXML, plain or compressed, parsed by music21 once all that cannot sound is taken out."""
+
+from __future__ import annotations
+
+import io
+import zipfile
+from functools import partial
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
+
+from music21 import stream
+from music21.musicxml.xmlToM21 import MusicXMLImporter
+
+from music21_pulse.errors import ReadError
+from music21_pulse.reading.notation import Entry, Score, check_length, check_size
+from music21_pulse.reading.streams import score_of
+
+#: The children that are kept, for each element that has others.
+_KEPT = {
+    "score-partwise": {"part-list", "part"},
+    "part-list": {"score-part"},
+    "score-part": {"part-name"},
+    "measure": {"note", "backup", "forward", "attributes", "direction", "sound", "barline"},
+    "attributes": {"divisions", "time", "staves", "clef", "transpose"},
+    "barline": {"bar-style", "repeat"},
+    "note": {"pitch", "unpitched", "rest", "chord", "duration", "tie", "voice", "staff"},
+}
+
+
+def entries(data: bytes) -> list[Entry]:
+    """List the file's one piece."""
+    return [Entry("1", partial(_parse, data))]
+
+
+def _parse(data: bytes) -> Score:
+    root = document(data)
+    _prune(root)
+    return score_of(to_stream(root))
+
+
+def document(data: bytes) -> Element:
+    """Return the score's root element."""
+    if data.startswith(b"PK"):
+        data = _unpack(data)
+    check_length(data.count(b"</note>"))
+    try:
+        root = ElementTree.fromstring(data)
+    except ElementTree.ParseError as error:
+        raise ReadError(f"truncated or damaged XML: {error}") from None
+    if root.tag != "score-partwise":
+        raise ReadError(f"its root is <{root.tag}>; only <score-partwise> MusicXML can be read")
+    return root
+
+
+def to_stream(root: Element) -> stream.Score:
+    """Have music21 build the score."""
+    importer = MusicXMLImporter()
+    importer.xmlRootToScore(root, importer.stream)
+    return importer.stream
+
+
+def _unpack(data: bytes) -> bytes:
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+
+        def member(name: str) -> bytes:
+            size = archive.getinfo(name).file_size
+            check_size(size)
+            with archive.open(name) as packed:
+                return packed.read(size)
+
+        container = ElementTree.fromstring(member("META-INF/container.xml"))
+        return member(next(container.iterfind(".//{*}rootfile")).attrib["full-path"])
+
+
+def _prune(element: Element) -> None:
+    kept = _KEPT.get(element.tag)
+    if kept:
+        element[:] = [
+            child for child in element if child.tag in kept and child.find("grace") is None
+        ]
+    for child in element:
+        _prune(child)

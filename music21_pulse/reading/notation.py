@@ -1,0 +1,80 @@
+"""What every format is reduced to: timed notes, barlines, metres and tempos, in quarter notes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from music21_pulse.errors import ReadError
+from music21_pulse.melody import MAX_NOTES, Melody
+
+#: Times closer than this are the same moment.
+TOLERANCE = 1e-5
+MAX_BYTES = 100_000_000
+
+
+@dataclass(slots=True)
+class Note:
+    """One notehead, at its sounding pitch. ``written`` holds the music21 notes it stands for."""
+
+    onset: float
+    end: float
+    pitch: float
+    voice: Hashable = None
+    tied_on: bool = False
+    tied_from: bool = False
+    written: tuple[Any, ...] = ()
+
+
+class Barline(NamedTuple):
+    """A barline and the number of the bar it opens. Repeat signs and double bars are heavy."""
+
+    time: float
+    number: int | None = None
+    heavy: bool = False
+
+
+@dataclass(slots=True)
+class Part:
+    """One staff or track. Metres are written like ``"6/8"``, and None is free time."""
+
+    name: str = ""
+    notes: list[Note] = field(default_factory=list)
+    barlines: list[Barline] = field(default_factory=list)
+    metres: list[tuple[float, str | None]] = field(default_factory=list)
+    end: float = 0.0
+    has_percussion: bool = False
+
+
+@dataclass(slots=True)
+class Score:
+    """One piece. Tempos are in quarter notes a minute.
+
+    ``tick`` is the time resolution of a MIDI file, whose notes may be played and not notated.
+    ``timed`` is false if the source gives the order of the notes but no durations.
+    """
+
+    parts: list[Part]
+    tempos: list[tuple[float, float]] = field(default_factory=list)
+    tick: float | None = None
+    timed: bool = True
+
+
+class Entry(NamedTuple):
+    """A piece in a file, not yet parsed: its number there, and the call that parses it."""
+
+    number: str
+    parse: Callable[[], Score | Melody]
+
+
+def check_length(count: int, things: str = "notes") -> None:
+    """Refuse an overlong piece, before a library spends minutes on it."""
+    if count > MAX_NOTES:
+        raise ReadError(f"{count:,} {things}; the limit for one piece is {MAX_NOTES:,}")
+
+
+def check_size(size: int) -> None:
+    """Refuse an oversized file, before it is loaded or unpacked."""
+    if size > MAX_BYTES:
+        raise ReadError(f"it is larger than the limit of {MAX_BYTES // 10**6} MB")

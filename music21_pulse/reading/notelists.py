@@ -1,0 +1,28 @@
+"""Note lists: one JSON object a line, with the fields of a Melody."""
+
+from __future__ import annotations
+
+import json
+from functools import partial
+
+from music21_pulse.errors import ReadError
+from music21_pulse.melody import TIME_FIELDS, Melody
+from music21_pulse.reading.notation import Entry
+
+
+def entries(text: str) -> list[Entry]:
+    """List the melodies, numbered by line."""
+    lines = enumerate(text.split("\n"), 1)
+    return [Entry(str(number), partial(_parse, line)) for number, line in lines if line.strip()]
+
+
+def _parse(line: str) -> Melody:
+    try:
+        record = json.loads(line)
+    except json.JSONDecodeError as error:
+        raise ReadError(f"not one JSON object a line: {error.msg} (column {error.colno})") from None
+    if not isinstance(record, dict) or not record.get("pitch"):
+        raise ReadError('no notes: the line needs a list of MIDI numbers named "pitch"')
+    name = record.get("id")
+    fields = {field: record.get(field) for field in TIME_FIELDS}
+    return Melody(record["pitch"], id="" if name is None else name, **fields)

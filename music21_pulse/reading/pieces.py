@@ -1,0 +1,66 @@
+"""Turning one piece into named melodies, or into the reason why it has none."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeVar
+
+from music21_pulse.errors import PulseError
+from music21_pulse.melody import Melody
+from music21_pulse.reading.melodies import melody_of
+from music21_pulse.reading.notation import Score
+
+
+@dataclass
+class Unreadable:
+    """Stands in for a piece that could not be read. ``str()`` gives its id and the reason."""
+
+    id: str
+    reason: str
+
+    def __str__(self) -> str:
+        return f"{self.id}: {self.reason}"
+
+
+Piece = TypeVar("Piece", bound=Melody | Unreadable)
+
+
+def unreadable(name: str, error: Exception) -> Unreadable:
+    """Put into one line what went wrong, whichever library raised it."""
+    if isinstance(error, PulseError):
+        reason = str(error).removeprefix("the melody: ")
+    elif isinstance(error, OSError):
+        reason = error.strerror or str(error)
+    else:
+        reason = f"cannot be parsed ({type(error).__name__}: {error})"
+    return Unreadable(name, " ".join(reason.split())[:300])
+
+
+def renamed(piece: Piece, name: str) -> Piece:
+    """Return a copy with another id."""
+    piece = copy.copy(piece)
+    piece.id = name
+    return piece
+
+
+def melodies_in(
+    parse: Callable[[], Score | Melody], name: str, parts: str
+) -> list[Melody | Unreadable]:
+    """Parse one piece, and return its top line or a melody for each part that has notes."""
+    try:
+        score = parse()
+        if isinstance(score, Melody):
+            return [score if score.id else renamed(score, name)]
+        lines = [(name, score.parts)]
+        if parts == "all" and sum(bool(part.notes) for part in score.parts) > 1:
+            numbered = enumerate(score.parts, 1)
+            lines = [(f"{name}:{part.name or i}", [part]) for i, part in numbered if part.notes]
+        melodies: list[Melody | Unreadable] = []
+        for line_name, line_parts in lines:
+            melodies.append(melody_of(score, line_parts)[0])
+            melodies[-1].id = line_name
+        return melodies
+    except Exception as error:  # The parsers raise every kind of exception on a damaged file.
+        return [unreadable(name, error)]

@@ -1,0 +1,152 @@
+"""``read`` and its relatives: from any kind of source to melodies with distinct ids."""
+
+from __future__ import annotations
+
+import os
+import warnings
+from collections.abc import Iterable, Iterator
+from functools import partial
+from typing import Any, TypeAlias
+
+from music21 import features, stream
+from music21.metadata.bundles import MetadataBundle, MetadataEntry
+
+from music21_pulse.errors import ReadError, ReadWarning, SettingError
+from music21_pulse.melody import Melody
+from music21_pulse.output import PathLike
+from music21_pulse.parallel import spread
+from music21_pulse.reading import streams
+from music21_pulse.reading.files import File, read_file
+from music21_pulse.reading.paths import file_parsed_by_music21, files_named
+from music21_pulse.reading.pieces import Unreadable, melodies_in, renamed
+
+Source: TypeAlias = (
+    PathLike
+    | Melody
+    | stream.Stream
+    | features.DataSet
+    | features.DataInstance
+    | MetadataBundle
+    | Iterable["Source"]
+)
+
+
+def read(source: Source, *, parts: str = "top", n_jobs: int | None = None) -> list[Melody]:
+    """Read the melodies in a source.
+
+    Parameters
+    ----------
+    source
+        A file, folder, glob, URL, name in music21's corpus, Stream, Opus, Melody, DataSet,
+        result of ``corpus.search``, or a list of these.
+    parts
+        ``"top"`` for each piece's sounding top line, or ``"all"`` for one melody per part.
+    n_jobs
+        The number of processes that share the files; -1 uses every core.
+
+    A piece that cannot be read is left out with a ``ReadWarning``. A path that does not exist,
+    or a source with no readable piece, raises ``ReadError``.
+
+    >>> read("bach/bwv66.6")
+    [<Melody 'bach/bwv66.6.mxl', 36 notes: C#5 B4 A4 B4 C#5 E5 ...>]
+    """
+    pieces = read_pieces(source, parts=parts, n_jobs=n_jobs)
+    melodies = [piece for piece in pieces if isinstance(piece, Melody)]
+    failures = [piece for piece in pieces if isinstance(piece, Unreadable)]
+    if not pieces:
+        raise ReadError("the source is empty: it holds no pieces")
+    if not melodies:
+        others = f" (and {len(failures) - 1} more unreadable)" if len(failures) > 1 else ""
+        raise ReadError(f"{failures[0]}{others}")
+    for failure in failures:
+        warnings.warn(str(failure), ReadWarning, stacklevel=2)
+    return melodies
+
+
+def read_pieces(
+    source: Source, *, parts: str = "top", n_jobs: int | None = None
+) -> list[Melody | Unreadable]:
+    """Do as ``read``, but keep an ``Unreadable`` in place of each bad piece, without warning."""
+    if parts not in ("top", "all"):
+        raise SettingError(f"parts is {parts!r}; it must be 'top' or 'all'")
+    found = list(expand(source))
+    files = [item for item in found if isinstance(item, File)]
+    job = partial(read_file, parts=parts)
+    results = iter(spread(job, files, n_jobs=n_jobs, description="Reading"))
+    pieces: list[Melody | Unreadable] = []
+    for item in found:
+        if isinstance(item, Melody | Unreadable):
+            pieces.append(item)
+        elif isinstance(item, File):
+            pieces += next(results)
+        else:
+            pieces += melodies_in(partial(streams.score_of, item.music), item.name, parts)
+    return _with_distinct_ids(pieces)
+
+
+def read_instance(data_instance: features.DataInstance, *, parts: str = "top") -> list[Melody]:
+    """Read one piece of a DataSet: from its file if it has one, and otherwise its Stream.
+
+    The file comes first because music21 misreads many files, and ``read`` must agree with this.
+    """
+    return read(data_instance, parts=parts, n_jobs=1)
+
+
+def expand(source: Any) -> Iterator[Melody | Unreadable | File | streams.Named]:
+    """Yield the melodies, files and Streams that a source consists of."""
+    if isinstance(source, Melody | Unreadable):
+        yield source
+    elif isinstance(source, MetadataEntry):
+        number = None if source.number is None else str(source.number)
+        yield file_parsed_by_music21(source)._replace(number=number)
+    elif isinstance(source, str | os.PathLike):
+        yield from files_named(source)
+    elif isinstance(source, stream.Stream):
+        yield from streams.pieces_of(source)
+    elif isinstance(source, features.DataInstance):
+        yield from _expand_instance(source)
+    elif isinstance(source, features.DataSet):
+        yield from expand(source.dataInstances)
+    elif isinstance(source, MetadataBundle):
+        yield from expand(source[:])
+    elif isinstance(source, Iterable) and not isinstance(source, bytes | dict):
+        for item in source:
+            yield from expand(item)
+    else:
+        raise ReadError(
+            f"cannot read {source!r:.60}: give a path, a corpus name, a Stream, a DataSet, "
+            "a Melody such as Melody([60, 62, 64]), or a list of these"
+        )
+
+
+def _expand_instance(
+    instance: features.DataInstance,
+) -> Iterator[Melody | Unreadable | File | streams.Named]:
+    given = instance._id  # getId() fails on an id that is a number.
+    name = "" if given is None or callable(given) else str(given)
+    path = instance.streamPath
+    if path is None and instance.stream is not None:
+        yield from streams.pieces_of(instance.stream, name)
+    elif isinstance(path, str | os.PathLike) and not isinstance(path, MetadataEntry):
+        file = file_parsed_by_music21(path)
+        yield file if name in ("", str(path)) else file._replace(name=name)
+    else:
+        yield from expand(path)
+
+
+def _with_distinct_ids(pieces: list[Melody | Unreadable]) -> list[Melody | Unreadable]:
+    """Name nameless melodies by position, and mark repeats of an id with ``~2``, ``~3``, ..."""
+    taken = {piece.id for piece in pieces}
+    if len(pieces) == 1 or (len(taken) == len(pieces) and "" not in taken):
+        return pieces
+    uses: dict[str, int] = {}
+    distinct = []
+    for position, piece in enumerate(pieces, 1):
+        name = base = piece.id or f"melody{position}"
+        uses[base] = uses.get(base, 0) + 1
+        if uses[base] > 1 or (name in taken and not piece.id):
+            while (name := f"{base}~{uses[base]}") in taken:
+                uses[base] += 1
+        taken.add(name)
+        distinct.append(piece if name == piece.id else renamed(piece, name))
+    return distinct

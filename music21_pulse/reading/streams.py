@@ -1,0 +1,175 @@
+"""music21 Streams, read in one pass and left unchanged."""
+
+from __future__ import annotations
+
+import tempfile
+from bisect import bisect_right
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from music21 import (
+    bar,
+    chord,
+    clef,
+    common,
+    converter,
+    harmony,
+    instrument,
+    meter,
+    note,
+    spanner,
+    stream,
+    tempo,
+)
+
+from music21_pulse.errors import ReadError
+from music21_pulse.reading.notation import TOLERANCE, Barline, Entry, Note, Part, Score
+
+_LIGHT_BARLINES = ("regular", "dotted", "dashed", "tick", "short", "none")
+
+
+class Named(NamedTuple):
+    """A Stream that holds one piece."""
+
+    music: stream.Stream
+    name: str
+
+
+def pieces_of(music: stream.Stream, name: str = "") -> list[Named]:
+    """Split an Opus into its scores, and name each after its file or title."""
+    about: Any = music.metadata
+    if not name and about is not None:
+        name = str(about.corpusFilePath or about.filePath or about.bestTitle or "")
+    name = name or "stream"
+    if not isinstance(music, stream.Opus):
+        return [Named(music, name)]
+    return [
+        Named(score, f"{name}#{getattr(score.metadata, 'number', None) or position}")
+        for position, score in enumerate(music.scores, 1)
+    ]
+
+
+def parse(data: bytes, suffix: str) -> stream.Stream:
+    """Have music21 parse a file, without reading or writing its cache."""
+    if common.findFormatExtFile(f"score{suffix}")[0] is None:
+        raise ReadError(
+            f"the suffix {suffix!r} names no score format; "
+            "use one such as .abc, .krn, .musicxml, .mxl, .mid or .jsonl"
+        )
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, f"score{suffix}")
+        path.write_bytes(data)
+        parser = converter.Converter()
+        parser.parseFileNoPickle(path)
+        return parser.stream
+
+
+def entries(data: bytes, suffix: str) -> list[Entry]:
+    """List the pieces in a file of any other format that music21 parses."""
+    pieces = enumerate(pieces_of(parse(data, suffix)), 1)
+    return [Entry(str(number), partial(score_of, piece.music)) for number, piece in pieces]
+
+
+def score_of(music: stream.Stream) -> Score:
+    """Collect the notes, bars and tempos of one piece."""
+    walk = _Walk(music)
+    walk.visit(music, 0.0, walk.new_part(music), 0, music.atSoundingPitch)
+    outer = walk.score.parts[0]
+    for part, shifts in zip(walk.score.parts, walk.transpositions, strict=True):
+        part.metres = part.metres or outer.metres
+        _transpose(part, shifts)
+    if not outer.notes and len(walk.score.parts) > 1:
+        del walk.score.parts[0]
+    return walk.score
+
+
+class _Walk:
+    """A pass over a Stream's containers. Parts are known by their index in ``score.parts``."""
+
+    def __init__(self, music: stream.Stream) -> None:
+        self.score = Score([])
+        self.transpositions: list[dict[float, float]] = []
+        self.on_drum_staff: set[int] = set()
+        self.octave_shifts = {
+            id(element): line.interval().semitones
+            for line in music.recurse().getElementsByClass(spanner.Ottava)
+            if line.transposing
+            for element in line.getSpannedElements()
+        }
+
+    def new_part(self, container: stream.Stream) -> int:
+        name = container.partName if isinstance(container, stream.Part) else None
+        self.score.parts.append(Part(name or ""))
+        self.transpositions.append({})
+        return len(self.score.parts) - 1
+
+    def visit(
+        self, container: stream.Stream, start: float, index: int, voice: int, sounding: bool | str
+    ) -> None:
+        part = self.score.parts[index]
+        voices = 0
+        for element in container.elements:
+            time = start + float(container.elementOffset(element))
+            if isinstance(element, note.GeneralNote):
+                self.add(element, time, index, voice)
+            elif isinstance(element, stream.Stream):
+                known = element.atSoundingPitch
+                inner_sounding = sounding if known == "unknown" else known
+                if isinstance(element, stream.Measure):
+                    part.barlines.append(Barline(time, element.number or None))
+                    self.visit(element, time, index, voice, inner_sounding)
+                elif isinstance(element, stream.Voice):
+                    self.visit(element, time, index, voice + voices, sounding)
+                    voices += 1
+                elif isinstance(element, stream.Part) or isinstance(container, stream.Score):
+                    self.visit(element, time, self.new_part(element), 0, inner_sounding)
+                else:
+                    self.visit(element, time, index, voice, inner_sounding)
+            elif isinstance(element, meter.TimeSignatureBase):
+                counted = isinstance(element, meter.TimeSignature)
+                part.metres.append((time, element.ratioString if counted else None))
+            elif isinstance(element, bar.Barline):
+                if isinstance(element, bar.Repeat) or element.type not in _LIGHT_BARLINES:
+                    part.barlines.append(Barline(time, heavy=True))
+            elif isinstance(element, tempo.TempoIndication):
+                self.add_tempo(element, time)
+            elif isinstance(element, clef.PercussionClef):
+                self.on_drum_staff.add(index)
+            elif isinstance(element, clef.Clef):
+                self.on_drum_staff.discard(index)
+            elif isinstance(element, instrument.Instrument) and sounding is False:
+                interval = element.transposition
+                self.transpositions[index][time] = interval.semitones if interval else 0
+
+    def add(self, element: note.GeneralNote, time: float, index: int, voice: int) -> None:
+        if isinstance(element, harmony.Harmony):
+            return
+        part = self.score.parts[index]
+        end = time + float(element.duration.quarterLength)
+        part.end = max(part.end, end)
+        if isinstance(element, note.Rest):
+            return
+        shift = self.octave_shifts.get(id(element), 0)
+        for head in element.notes if isinstance(element, chord.ChordBase) else (element,):
+            if not isinstance(head, note.Note) or index in self.on_drum_staff:
+                part.has_percussion = True
+                continue
+            tie = head.tie.type if head.tie else None
+            tied_on, tied_from = tie in ("start", "continue"), tie in ("stop", "continue")
+            pitch, written = head.pitch.ps + shift, ((element, head),)
+            part.notes.append(Note(time, end, pitch, (index, voice), tied_on, tied_from, written))
+
+    def add_tempo(self, indication: tempo.TempoIndication, time: float) -> None:
+        mark = indication.getSoundingMetronomeMark()
+        if mark is not None and (mark.number or mark.numberSounding):
+            self.score.tempos.append((time, mark.getQuarterBPM()))
+
+
+def _transpose(part: Part, shifts: dict[float, float]) -> None:
+    """Move a part from written to sounding pitch, given the semitones from each time on."""
+    if any(shifts.values()):
+        times = sorted(shifts)
+        for written in part.notes:
+            if changes := bisect_right(times, written.onset + TOLERANCE):
+                written.pitch += shifts[times[changes - 1]]
