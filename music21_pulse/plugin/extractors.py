@@ -1,0 +1,173 @@
+"""music21 ``FeatureExtractor`` classes that give the blocks of a scorer, and their registration."""
+
+from __future__ import annotations
+
+import copyreg
+import math
+import multiprocessing
+import re
+import warnings
+from collections.abc import Iterable, Sequence
+from typing import Any, ClassVar
+
+from music21 import features, stream
+from music21.features import jSymbolic, native
+
+from music21_pulse.errors import PulseError, ReadWarning, SettingError
+from music21_pulse.plugin.instances import (
+    Failure,
+    instance_id,
+    melodies_of,
+    once,
+    resolve_callables,
+)
+from music21_pulse.plugin.scorers import Scorer, send_by_file
+
+
+class Extractor(features.FeatureExtractor):
+    """One block of a scorer. All settings live on the class, as workers see nothing else."""
+
+    id: ClassVar[str]
+    prefix: ClassVar[str]
+    scorer: ClassVar[Scorer]
+    block: ClassVar[int]
+    discrete = False
+    isSequential = True
+    _failure: Failure | None = None
+
+    @classmethod
+    def legend(cls) -> dict[str, str]:
+        """Return a description of each column, by its label."""
+        columns = cls.scorer.blocks[cls.block].columns
+        return {f"{cls.prefix}_{label}": meaning for label, meaning in columns.items()}
+
+    def getAttributeLabels(self) -> list[str]:
+        """Return the labels of the columns."""
+        return list(self.legend())
+
+    def setData(self, dataOrStream: Any) -> None:
+        """Take a DataInstance, a Stream, or anything else that a DataSet can hold."""
+        if dataOrStream is None or isinstance(dataOrStream, features.DataInstance):
+            super().setData(dataOrStream)
+            return
+        # Given a Stream at once, a DataInstance would copy it to strip its ties.
+        is_stream = isinstance(dataOrStream, stream.Stream)
+        self.stream = dataOrStream
+        self.data = features.DataInstance(None if is_stream else dataOrStream)
+        self.data.stream = dataOrStream if is_stream else None
+
+    def extract(self, source: Any = None) -> features.Feature:
+        """Return the feature of ``source``, or of the piece that was set before."""
+        self.setData(source)
+        if self.data is None:
+            raise SettingError(f"{self.id} has no piece to work on; pass one to extract")
+        self._failure = None
+        try:
+            return super().extract()
+        except PulseError:
+            if self.stream is None:
+                raise  # A DataSet catches this, unless failFast is set, and asks for the blank.
+            return self.getBlankFeature()
+
+    def process(self) -> None:
+        """Fill the feature's vector."""
+        data, scorer, asker = self.data, self.scorer, f"{self.id} {self.scorer.key}"
+        assert data is not None
+        assert self.feature is not None
+        resolve_callables(data)
+        melodies = found = melodies_of(data, scorer.parts, asker)
+        if not isinstance(melodies, Failure):
+            found = once(data, scorer.key, lambda: scorer.score(melodies), asker)
+        if isinstance(found, Failure):
+            self._failure = found if found.asker == asker else None
+            raise found.error
+        self.feature.vector = found[self.block].tolist()
+
+    def getBlankFeature(self) -> features.Feature:
+        """Return missing values, where music21 would give zeros, and say why."""
+        feature = self.fillFeatureAttributes(_Blank())
+        feature.vector = [math.nan] * feature.dimensions
+        failure, self._failure = self._failure, None
+        if failure is not None and self.data is not None:
+            cause = str(failure.error)
+            name = str(instance_id(self.data) or self.data.stream)
+            named = cause if name in cause.replace(" ", "_") else f"{name}: {cause}"
+            message = f"{named} (its values are missing)"
+            if (
+                self.data.featureExtractorClassesForParallelRunning
+                and multiprocessing.parent_process()
+            ):
+                feature.warning = message
+            else:
+                warnings.warn(message, ReadWarning, stacklevel=2)
+        return feature
+
+
+class _Blank(features.Feature):
+    """Missing values. From a worker they carry their warning home, where the user can catch it."""
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if message := state.pop("warning", None):
+            try:
+                warnings.warn(message, ReadWarning, stacklevel=1)
+            except ReadWarning as warning:  # Raised here, it would break joblib's pool.
+                warnings.showwarning(warning, ReadWarning, __file__, 0)
+        vars(self).update(state)
+
+
+class _Bound(type):
+    """The type of extractors made at run time, which ``pickle`` cannot find by name."""
+
+
+def class_attributes(scorer: Scorer, block: int, prefix: str, number: int) -> dict[str, Any]:
+    """Return the body of the extractor class for one block."""
+    name, description, columns = scorer.blocks[block]
+    return {
+        "__doc__": description,
+        "id": f"{prefix}{number}",
+        "name": f"{prefix} {name}",
+        "description": description,
+        "dimensions": len(columns),
+        "prefix": prefix,
+        "scorer": scorer,
+        "block": block,
+    }
+
+
+def _bound(scorer: Scorer, block: int, prefix: str) -> type[Extractor]:
+    send_by_file(type(scorer))
+    attributes = class_attributes(scorer, block, prefix, block + 1)
+    made: Any = _Bound(attributes["id"], (Extractor,), attributes)
+    return made
+
+
+def _reduce_bound(extractor: Any) -> tuple[Any, ...]:
+    return _bound, (extractor.scorer, extractor.block, extractor.prefix)
+
+
+copyreg.pickle(_Bound, _reduce_bound)
+
+
+def extractors_of(scorer: Scorer, prefix: str) -> list[type[Extractor]]:
+    """Make an extractor for each block, with the ids PREFIX1, PREFIX2, ..."""
+    if not isinstance(prefix, str) or not re.fullmatch(r"[A-Za-z](\w*[A-Za-z_])?", prefix, re.A):
+        raise SettingError(
+            f"prefix is {prefix!r}; use letters, digits and _, a letter first and no digit last"
+        )
+    return [_bound(scorer, block, prefix) for block in range(len(scorer.blocks))]
+
+
+def register(extractors: Iterable[type[Extractor]]) -> None:
+    """Let ``features.extractorsById`` find extractors, in place of earlier ones of their prefix."""
+    extractors = list(extractors)
+    prefixes = {extractor.prefix.upper() for extractor in extractors}
+    listed: Sequence[Any] = native.featureExtractors
+    kept = [item for item in listed if not _is_replaced(item, prefixes, extractors)]
+    taken = {item.id.upper().rstrip("0123456789") for item in (*jSymbolic.featureExtractors, *kept)}
+    if clashes := sorted(prefixes & taken):
+        raise SettingError(f"ids that start with {clashes[0]} are taken; choose another prefix")
+    native.featureExtractors[:] = [*kept, *extractors]
+
+
+def _is_replaced(item: Any, prefixes: set[str], extractors: Sequence[type[Extractor]]) -> bool:
+    return item in extractors or (isinstance(item, _Bound) and item.prefix.upper() in prefixes)  # type: ignore[attr-defined]
