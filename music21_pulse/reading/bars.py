@@ -6,6 +6,7 @@ import math
 import re
 from bisect import bisect_right
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from music21 import common, meter
@@ -101,7 +102,7 @@ def _written_bars(lines: list[Barline], metres: list[tuple[float, str | None]]) 
     """Return the bars between barlines, of which the last is the end of the part."""
     changes = [time - TOLERANCE for time, _ in metres]
     bars: list[Bar] = []
-    for line, closing in zip(lines, lines[1:], strict=False):
+    for line, closing in pairwise(lines):
         metre = metres[bisect_right(changes, line.time) - 1][1]
         full = bar_length(metre)
         short = closing.time - line.time < full - TOLERANCE
