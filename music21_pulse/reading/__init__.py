@@ -5,6 +5,7 @@ Each of those has a library parse it into the plain lists of ``notation``, from 
 takes the top line.
 """
 
+from music21_pulse.reading.annotation import annotated
 from music21_pulse.reading.paths import score_files
 from music21_pulse.reading.pieces import Unreadable
 from music21_pulse.reading.sources import Source, read, read_instance, read_pieces
@@ -12,6 +13,7 @@ from music21_pulse.reading.sources import Source, read, read_instance, read_piec
 __all__ = [
     "Source",
     "Unreadable",
+    "annotated",
     "read",
     "read_instance",
     "read_pieces",

@@ -45,6 +45,7 @@ def _parse(tune: str) -> Score:
                 voice.add_note(token)
             elif isinstance(token, abcFormat.ABCBar):
                 voice.add_barline(heavy=token.src != "|")
+                voice.tuning.new_bar()
             elif isinstance(token, abcFormat.ABCMetadata) and token.tag == "I":
                 voice.follow(token.data[0], token.data[1:])
         voice.part.name = voice.tuning.name or name
@@ -100,10 +101,9 @@ class _Voice:
         self.now = self.bar_start = self.part.end
         self.layer = 0
         self.part.barlines.append(Barline(self.now, heavy=heavy))
-        self.tuning.new_bar()
 
     def end_full_bar(self) -> None:
-        """Supply the barline that is often left out at the end of a line."""
+        """Supply the barline that is often left out at a line's end. It cancels no accidental."""
         if abs(self.now - self.bar_start - self.full_bar) < TOLERANCE:
             self.add_barline()
 

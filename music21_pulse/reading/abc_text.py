@@ -17,7 +17,7 @@ TIE, NEW_LINE, OVERLAY, BAR_REST, GRACE = '"-"', '"$"', '"&"', '"Z', '"{'
 
 _TUNE_START = re.compile(r"^[ \t\ufeff]*X *:", re.MULTILINE)
 _TEXT_BLOCK = re.compile(r"^%%begin(\w+).*?(?:^%%end\1|\Z)", re.MULTILINE | re.DOTALL)
-_WRAPPED = re.compile(r"(?<=[A-Ga-g|])\n(?=[\d/])")  # A line broken before a note's length.
+_WRAPPED = re.compile(r"(?<=[A-Ga-g|]) ?\\?\n(?=[\d/])")  # A line broken before a note's length.
 _FIELD = re.compile(r"(?![A-Ga-gxzZ]:[|:])([A-Za-z+]|[KLMQTV](?= +:)) *:([^%]*)")
 _PITCH = r"(?:\^\^?|__?|=)?[A-Ga-g][,']*"
 _LENGTH = r"(?:/+(?!\d)|\d*(?:/\d*)?)"
@@ -25,6 +25,7 @@ _CHORD = rf"\[(?:(?:{_PITCH}|z){_LENGTH}-?| )+\]{_LENGTH}"
 _TEXT = re.compile(
     rf"""
       %.* | "(?:\\"(?=[aeiouAEIOU])|[^"])*"     # a comment, a chord symbol or an annotation
+    | (?<=\|)\ ?\["[^"]*"(?![^\s|]*\])            # an ending named in words
     | (?P<field>\[[H-Wmr]:[^\]]*\])
     | ![^!|\s][^!|]*!                           # a decoration
     | \+(?!f+\+)(?P<chord>(?:{_PITCH}[\d/]*\ ?){{2,}})\+    # a chord, in old ABC

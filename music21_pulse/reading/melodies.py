@@ -40,27 +40,24 @@ class Clock:
 
 def melody_of(score: Score, parts: list[Part]) -> tuple[Melody, list[Note]]:
     """Return the top line of some of a score's parts, and the notes that it is made of."""
-    notes: list[Note] = []
-    bars: list[Bars] = []
+    voiced: list[list[Note]] = []
+    bars: dict[int, Bars] = {}  # By the identity of each note.
     for part in parts:
-        sounding = [note for note in part.notes if note.end - note.onset > TOLERANCE]
-        if sounding:
-            merged = merge_ties(sounding)
-            notes += merged
-            bars += [Bars(part)] * len(merged)
-    if not notes:
+        if notes := merge_ties([note for note in part.notes if note.end - note.onset > TOLERANCE]):
+            voiced.append(notes)
+            bars |= dict.fromkeys(map(id, notes), Bars(part))
+    if not voiced:
         drums = any(part.has_percussion for part in parts)
         raise ReadError("no pitched notes" + (": it holds only percussion" if drums else ""))
     clock = Clock(score.tempos)
-    chosen = top_line(notes, clock if score.tick else None)
-    line = [notes[index] for index in chosen]
+    line = top_line(voiced, clock if score.tick else None)
     pitches = [note.pitch for note in line]
     if not score.timed:
         return Melody(pitches), line
     onsets = [note.onset for note in line]
     ends = np.minimum([note.end for note in line], [*onsets[1:], math.inf])
-    heard = _as_heard(onsets, score.tick) if score.tick else onsets
-    places = [bars[index].locate(time) for index, time in zip(chosen, heard, strict=True)]
+    heard = as_heard(onsets, score.tick) if score.tick else onsets
+    places = [bars[id(note)].locate(time) for note, time in zip(line, heard, strict=True)]
     position, strength, measure = np.array(places).T
     times = np.array([onsets, ends - onsets, position, list(map(clock, onsets))])
     onset, duration, position, seconds = times.round(9).round(6)
@@ -68,7 +65,7 @@ def melody_of(score: Score, parts: list[Part]) -> tuple[Melody, list[Note]]:
     return melody, line
 
 
-def _as_heard(onsets: list[float], tick: float) -> list[float]:
+def as_heard(onsets: list[float], tick: float) -> list[float]:
     """Return the points of the metre that MIDI onsets stand for."""
     times = np.array(onsets)
     notated = _nearest(times, NOTATED_DIVISIONS)

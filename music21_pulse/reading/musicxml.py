@@ -6,7 +6,7 @@ import io
 import zipfile
 from functools import partial
 from xml.etree import ElementTree
-from xml.etree.ElementTree import Element
+from xml.etree.ElementTree import Element, SubElement
 
 from music21 import stream
 from music21.musicxml.xmlToM21 import MusicXMLImporter
@@ -23,7 +23,10 @@ _KEPT = {
     "measure": {"note", "backup", "forward", "attributes", "direction", "sound", "barline"},
     "attributes": {"divisions", "time", "staves", "clef", "transpose"},
     "barline": {"bar-style", "repeat"},
-    "note": {"pitch", "unpitched", "rest", "chord", "duration", "tie", "voice", "staff"},
+    "note": {
+        *("pitch", "unpitched", "rest", "chord", "tie", "voice", "staff"),
+        *("duration", "type", "dot", "time-modification"),
+    },
 }
 
 
@@ -73,10 +76,30 @@ def _unpack(data: bytes) -> bytes:
 
 
 def _prune(element: Element) -> None:
-    kept = _KEPT.get(element.tag)
-    if kept:
-        element[:] = [
-            child for child in element if child.tag in kept and child.find("grace") is None
-        ]
-    for child in element:
-        _prune(child)
+    if element.tag == "measure":
+        element[:] = [kept for child in element for kept in _sounding(child)]
+    if names := _KEPT.get(element.tag):
+        element[:] = [child for child in element if child.tag in names]
+        for child in element:
+            if child.tag in _KEPT:
+                _prune(child)
+
+
+def _sounding(element: Element) -> list[Element]:
+    """Return what a measure's child adds to the sound, in the form that music21 acts on."""
+    if element.tag == "direction":
+        if (sound := element.find("sound[@tempo]")) is not None:
+            return [sound]
+        return [element] if element.find("*/metronome") is not None else []
+    if element.tag != "note":
+        return [element]
+    tags = {child.tag for child in element}
+    if "grace" in tags or {"cue", "chord"} <= tags:
+        return []
+    if "cue" in tags:
+        element.tag = "forward"
+    elif "notations" in tags and "tie" not in tags:  # Some programs write only the drawn tie.
+        for tied in element.findall("notations/tied"):
+            if tied.get("type") in ("start", "stop"):
+                SubElement(element, "tie", type=tied.attrib["type"])
+    return [element]

@@ -78,7 +78,7 @@ def score_of(music: stream.Stream) -> Score:
     outer = walk.score.parts[0]
     for part, shifts in zip(walk.score.parts, walk.transpositions, strict=True):
         part.metres = part.metres or outer.metres
-        _transpose(part, shifts)
+        _transpose(part, shifts, walk.octave_shifts)
     if not outer.notes and len(walk.score.parts) > 1:
         del walk.score.parts[0]
     return walk.score
@@ -91,12 +91,7 @@ class _Walk:
         self.score = Score([])
         self.transpositions: list[dict[float, float]] = []
         self.on_drum_staff: set[int] = set()
-        self.octave_shifts = {
-            id(element): line.interval().semitones
-            for line in music.recurse().getElementsByClass(spanner.Ottava)
-            if line.transposing
-            for element in line.getSpannedElements()
-        }
+        self.octave_shifts: dict[int, float] = {}
 
     def new_part(self, container: stream.Stream) -> int:
         name = container.partName if isinstance(container, stream.Part) else None
@@ -134,6 +129,9 @@ class _Walk:
                     part.barlines.append(Barline(time, heavy=True))
             elif isinstance(element, tempo.TempoIndication):
                 self.add_tempo(element, time)
+            elif isinstance(element, spanner.Ottava) and element.transposing:
+                shifted = map(id, element.getSpannedElements())
+                self.octave_shifts |= dict.fromkeys(shifted, element.interval().semitones)
             elif isinstance(element, clef.PercussionClef):
                 self.on_drum_staff.add(index)
             elif isinstance(element, clef.Clef):
@@ -150,14 +148,13 @@ class _Walk:
         part.end = max(part.end, end)
         if isinstance(element, note.Rest):
             return
-        shift = self.octave_shifts.get(id(element), 0)
         for head in element.notes if isinstance(element, chord.ChordBase) else (element,):
             if not isinstance(head, note.Note) or index in self.on_drum_staff:
                 part.has_percussion = True
                 continue
             tie = head.tie.type if head.tie else None
             tied_on, tied_from = tie in ("start", "continue"), tie in ("stop", "continue")
-            pitch, written = head.pitch.ps + shift, ((element, head),)
+            pitch, written = head.pitch.ps, ((element, head),)
             part.notes.append(Note(time, end, pitch, (index, voice), tied_on, tied_from, written))
 
     def add_tempo(self, indication: tempo.TempoIndication, time: float) -> None:
@@ -166,8 +163,11 @@ class _Walk:
             self.score.tempos.append((time, mark.getQuarterBPM()))
 
 
-def _transpose(part: Part, shifts: dict[float, float]) -> None:
-    """Move a part from written to sounding pitch, given the semitones from each time on."""
+def _transpose(part: Part, shifts: dict[float, float], octaves: dict[int, float]) -> None:
+    """Move a part to sounding pitch: by semitones from each time on, and for single notes."""
+    if octaves:
+        for written in part.notes:
+            written.pitch += octaves.get(id(written.written[0][0]), 0)
     if any(shifts.values()):
         times = sorted(shifts)
         for written in part.notes:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections.abc import Callable
 
 from music21_pulse.reading.notation import TOLERANCE, Note
@@ -11,6 +12,9 @@ LEGATO_QUARTERS = 0.45
 LEGATO_SHARE = 0.62
 #: Played notes that start within this many seconds, and sound together, are one chord.
 CHORD_SECONDS = 0.04
+#: A part with this share of the top line keeps it when others cross it by up to a fifth.
+LEADING_SHARE = 0.95
+CROSSING_SEMITONES = 7
 
 
 def merge_ties(notes: list[Note]) -> list[Note]:
@@ -41,22 +45,47 @@ def merge_ties(notes: list[Note]) -> list[Note]:
     return merged
 
 
-def top_line(notes: list[Note], clock: Callable[[float], float] | None = None) -> list[int]:
-    """Return the indices of the melody notes, in order of time.
+def top_line(parts: list[list[Note]], clock: Callable[[float], float] | None) -> list[Note]:
+    """Return the melody notes, in order of time.
 
     ``clock`` turns quarters into seconds for played music, where a chord's notes start a
     little apart.
     """
+    line = _highest([note for part in parts for note in part], clock)
+    if len(parts) == 1:
+        return line
+    on_top = {(_moment(note.onset), note.pitch) for note in line}
+    shares = [len(on_top & {(_moment(n.onset), n.pitch) for n in part}) for part in parts]
+    if max(shares) < LEADING_SHARE * len(line):
+        return line
+    leader = parts[shares.index(max(shares))]
+    tune = _highest(leader, clock)
+    onsets = [note.onset for note in tune]
+    others = [n for part in parts if part is not leader for n in part]
+    return _highest(leader + [n for n in others if not _crosses(n, tune, onsets)], clock)
+
+
+def _crosses(note: Note, tune: list[Note], onsets: list[float]) -> bool:
+    """Tell whether a note lies on or just above a note of the tune that it sounds with."""
+    first = max(bisect_right(onsets, note.onset + TOLERANCE) - 1, 0)
+    for i in range(first, bisect_right(onsets, note.end - TOLERANCE)):
+        sounding = tune[i].end > note.onset + TOLERANCE
+        if sounding and 0 <= note.pitch - tune[i].pitch <= CROSSING_SEMITONES:
+            return True
+    return False
+
+
+def _highest(notes: list[Note], clock: Callable[[float], float] | None) -> list[Note]:
     order = sorted((_moment(n.onset), -n.pitch, -n.end, i) for i, n in enumerate(notes))
-    line: list[int] = []
+    line: list[Note] = []
     held: dict[float, Note] = {}
     for *_, index in order:
         note = notes[index]
         held = {pitch: n for pitch, n in held.items() if n.end > note.onset + TOLERANCE}
         if not (held and any(_hides(other, note) for other in held.values())):
-            while clock and held and line and _spread_chord(notes[line[-1]], note, clock):
+            while clock and held and line and _spread_chord(line[-1], note, clock):
                 line.pop()
-            line.append(index)
+            line.append(note)
         if note.end >= held.get(note.pitch, note).end:
             held[note.pitch] = note
     return line
