@@ -8,14 +8,16 @@ takes the top line.
 from music21_pulse.reading.annotation import annotated
 from music21_pulse.reading.paths import score_files
 from music21_pulse.reading.pieces import Unreadable
-from music21_pulse.reading.sources import Source, read, read_instance, read_pieces
+from music21_pulse.reading.sources import Source, Work, read, read_instance, read_pieces, read_works
 
 __all__ = [
     "Source",
     "Unreadable",
+    "Work",
     "annotated",
     "read",
     "read_instance",
     "read_pieces",
+    "read_works",
     "score_files",
 ]

@@ -9,15 +9,16 @@ from contextlib import suppress
 from typing import Any
 
 import numpy as np
-from music21 import common, meter, note, stream
+from music21 import stream
 from numpy.typing import ArrayLike
 
 from music21_pulse.errors import ReadError
 from music21_pulse.melody import Melody
-from music21_pulse.reading import musicxml, streams
-from music21_pulse.reading.files import FORMATS, File, content, entries_in
-from music21_pulse.reading.melodies import as_heard, melody_of
-from music21_pulse.reading.notation import TOLERANCE, Entry, Score
+from music21_pulse.reading import streams
+from music21_pulse.reading.engraving import barred, full_score, staff_of
+from music21_pulse.reading.files import File, entries_in
+from music21_pulse.reading.melodies import melody_of
+from music21_pulse.reading.notation import Entry, Score
 from music21_pulse.reading.pieces import Unreadable, unreadable
 from music21_pulse.reading.sources import Source, expand
 
@@ -93,10 +94,7 @@ def _annotated_file(file: File, values_for: ValuesFor) -> stream.Stream:
 def _as_music21_shows(file: File, melody: Melody) -> tuple[stream.Stream, Written] | None:
     """Return music21's full score of a file, unless that fails or has another melody."""
     with suppress(Exception):
-        if FORMATS.get(file.suffix) is musicxml.entries:
-            music: stream.Stream = musicxml.to_stream(musicxml.document(content(file)))
-        else:
-            music = streams.parse(content(file), file.suffix)
+        music = full_score(file)
         theirs, written = _melody_in(music)
         if np.array_equal(theirs.pitch, melody.pitch) and np.allclose(theirs.onset, melody.onset):
             return music, written
@@ -104,29 +102,9 @@ def _as_music21_shows(file: File, melody: Melody) -> tuple[stream.Stream, Writte
 
 
 def _written_out(melody: Melody, score: Score | None, values_for: ValuesFor) -> stream.Score:
-    """Notate a melody alone, with played timing rounded to values that can be written."""
-    timed = np.isfinite(melody.onset).all()
-    onsets = melody.onset if timed else np.arange(len(melody), dtype=float)
-    lead = float(np.nan_to_num(melody.bar_position[:1] - onsets[:1], nan=-onsets[:1].sum()).sum())
-    tick = score.tick if score and score.tick else TOLERANCE
-    starts = as_heard(onsets.tolist(), tick)
-    ends = as_heard((onsets + np.nan_to_num(melody.duration, nan=1)).tolist(), tick)
-    part, written, free = stream.Part(), [], -math.inf
-    for pitch, start, end, following in zip(
-        melody.pitch.tolist(), starts, ends, [*starts[1:], math.inf], strict=True
-    ):
-        start = max(start, free)
-        free = max(min(end, following), start + 1 / 16)
-        head = note.Note(pitch, quarterLength=common.opFrac(free - start))
-        part.insert(max(0, common.opFrac(start + as_heard([lead], tick)[0])), head)
-        written.append(((head, head),))
-    metres = next((each.metres for each in score.parts if each.notes), []) if score else []
-    for time, metre in dict(metres).items():
-        if metre:
-            part.insert(time and common.opFrac(time + lead), meter.TimeSignature(metre))
-    _mark(part, written, values_for(melody))
-    part.makeRests(fillGaps=True, inPlace=True, refStreamOrTimeRange=[0, part.highestTime])
-    return stream.Score([part.makeNotation()])
+    part = staff_of(melody, score)
+    _mark(part, [((head, head),) for head in part.notes], values_for(melody))
+    return barred(part)
 
 
 def _mark(music: stream.Stream, written: Written, values: Mapping[str, ArrayLike]) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 from collections.abc import Callable
 from functools import partial
 from pathlib import PurePath
@@ -11,18 +12,21 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from music21_pulse.errors import ReadError
-from music21_pulse.melody import Melody
 from music21_pulse.reading import abc, kern, midi, musicxml, notelists, streams
 from music21_pulse.reading.notation import MAX_BYTES, Entry, check_size
-from music21_pulse.reading.pieces import Unreadable, melodies_in, unreadable
+from music21_pulse.reading.pieces import Outcome, read_piece, unreadable
 
 URL_TIMEOUT = 30
 
 
-def _as_text(entries: Callable[[str], list[Entry]], data: bytes) -> list[Entry]:
-    # Notes are ASCII in every text format, so a title in another encoding does no harm.
+def decoded(data: bytes) -> str:
+    """Return a file's text. Notes are ASCII, so a title in another encoding does no harm."""
     text = data.decode(json.detect_encoding(data), errors="replace")
-    return entries(text.replace("\r\n", "\n").replace("\r", "\n"))
+    return re.sub(r"\r\r?\n|\r", "\n", text)
+
+
+def _as_text(entries: Callable[[str], list[Entry]], data: bytes) -> list[Entry]:
+    return entries(decoded(data))
 
 
 FORMATS: dict[str, Callable[[bytes], list[Entry]]] = {
@@ -82,15 +86,14 @@ def entries_in(file: File) -> list[Entry]:
     return entries
 
 
-def read_file(file: File, parts: str) -> list[Melody | Unreadable]:
+def read_file(file: File, parts: str) -> list[Outcome]:
     """Read every piece in a file."""
     try:
         entries = entries_in(file)
     except Exception as error:  # The parsers raise every kind of exception on a damaged file.
-        return [unreadable(file.name, error)]
+        return [Outcome(file.name, [unreadable(file.name, error)])]
     numbered = len(entries) > 1 or file.number is not None
     return [
-        piece
+        read_piece(parse, f"{file.name}#{number}" if numbered else file.name, parts)
         for number, parse in entries
-        for piece in melodies_in(parse, f"{file.name}#{number}" if numbered else file.name, parts)
     ]

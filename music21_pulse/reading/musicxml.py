@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import zipfile
+from fractions import Fraction
 from functools import partial
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
@@ -20,14 +21,14 @@ _KEPT = {
     "score-partwise": {"part-list", "part"},
     "part-list": {"score-part"},
     "score-part": {"part-name"},
+    "part": {"measure"},
     "measure": {"note", "backup", "forward", "attributes", "direction", "sound", "barline"},
     "attributes": {"divisions", "time", "staves", "clef", "transpose"},
     "barline": {"bar-style", "repeat"},
-    "note": {
-        *("pitch", "unpitched", "rest", "chord", "tie", "voice", "staff"),
-        *("duration", "type", "dot", "time-modification"),
-    },
+    "note": {"pitch", "unpitched", "rest", "chord", "duration", "tie", "voice", "staff"},
 }
+#: No written value divides a quarter note more finely than this.
+_FINEST = 64
 
 
 def entries(data: bytes) -> list[Entry]:
@@ -38,6 +39,8 @@ def entries(data: bytes) -> list[Entry]:
 def _parse(data: bytes) -> Score:
     root = document(data)
     _prune(root)
+    for part in root.iterfind("part"):
+        _mend_tuplets(part)
     return score_of(to_stream(root))
 
 
@@ -78,11 +81,24 @@ def _unpack(data: bytes) -> bytes:
 def _prune(element: Element) -> None:
     if element.tag == "measure":
         element[:] = [kept for child in element for kept in _sounding(child)]
-    if names := _KEPT.get(element.tag):
-        element[:] = [child for child in element if child.tag in names]
-        for child in element:
-            if child.tag in _KEPT:
-                _prune(child)
+    names = _KEPT[element.tag]
+    element[:] = [child for child in element if child.tag in names]
+    for child in element:
+        if child.tag in _KEPT:
+            _prune(child)
+
+
+def _mend_tuplets(part: Element) -> None:
+    """Make durations exact that were rounded to whole divisions, such as 85/256 for a third."""
+    divisions = 1
+    for element in part.iter():
+        if element.tag == "divisions":
+            divisions = round(float(element.text or 1))
+        elif element.tag == "duration" and divisions > _FINEST:
+            written = Fraction(element.text or 0) / divisions
+            meant = written.limit_denominator(24)
+            if written.denominator > _FINEST and abs(meant - written) < 0.005:
+                element.text = str(float(meant * divisions))
 
 
 def _sounding(element: Element) -> list[Element]:
@@ -91,13 +107,15 @@ def _sounding(element: Element) -> list[Element]:
         if (sound := element.find("sound[@tempo]")) is not None:
             return [sound]
         return [element] if element.find("*/metronome") is not None else []
-    if element.tag != "note":
+    if element.tag not in ("note", "forward"):
         return [element]
     tags = {child.tag for child in element}
     if "grace" in tags or {"cue", "chord"} <= tags:
         return []
-    if "cue" in tags:
-        element.tag = "forward"
+    if tags & {"cue", "rest"} or element.tag == "forward":
+        # Only a plain rest makes music21 leave just the time that is written.
+        element.tag = "note"
+        element[:] = [Element("rest"), *(c for c in element if c.tag not in ("rest", "pitch"))]
     elif "notations" in tags and "tie" not in tags:  # Some programs write only the drawn tie.
         for tied in element.findall("notations/tied"):
             if tied.get("type") in ("start", "stop"):

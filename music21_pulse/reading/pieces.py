@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from music21_pulse.errors import PulseError
 from music21_pulse.melody import Melody
@@ -24,6 +24,13 @@ class Unreadable:
         return f"{self.id}: {self.reason}"
 
 
+class Outcome(NamedTuple):
+    """A piece's name, and its melodies or the one ``Unreadable`` that stands for them."""
+
+    name: str
+    results: list[Melody | Unreadable]
+
+
 Piece = TypeVar("Piece", bound=Melody | Unreadable)
 
 
@@ -39,28 +46,24 @@ def unreadable(name: str, error: Exception) -> Unreadable:
 
 
 def renamed(piece: Piece, name: str) -> Piece:
-    """Return a copy with another id."""
+    """Return the piece under an id: a copy, if it has another."""
+    if piece.id == name:
+        return piece
     piece = copy.copy(piece)
     piece.id = name
     return piece
 
 
-def melodies_in(
-    parse: Callable[[], Score | Melody], name: str, parts: str
-) -> list[Melody | Unreadable]:
-    """Parse one piece, and return its top line or a melody for each part that has notes."""
+def read_piece(parse: Callable[[], Score | Melody], name: str, parts: str) -> Outcome:
+    """Parse one piece, and take its top line or a melody for each part that has notes."""
     try:
         score = parse()
         if isinstance(score, Melody):
-            return [score if score.id else renamed(score, name)]
+            return Outcome(score.id or name, [score if score.id else renamed(score, name)])
         lines = [(name, score.parts)]
         if parts == "all" and sum(bool(part.notes) for part in score.parts) > 1:
             numbered = enumerate(score.parts, 1)
             lines = [(f"{name}:{part.name or i}", [part]) for i, part in numbered if part.notes]
-        melodies: list[Melody | Unreadable] = []
-        for line_name, line_parts in lines:
-            melodies.append(melody_of(score, line_parts)[0])
-            melodies[-1].id = line_name
-        return melodies
+        return Outcome(name, [renamed(melody_of(score, some)[0], title) for title, some in lines])
     except Exception as error:  # The parsers raise every kind of exception on a damaged file.
-        return [unreadable(name, error)]
+        return Outcome(name, [unreadable(name, error)])

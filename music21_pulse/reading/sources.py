@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from music21 import features, stream
 from music21.metadata.bundles import MetadataBundle, MetadataEntry
@@ -16,9 +16,10 @@ from music21_pulse.melody import Melody
 from music21_pulse.output import PathLike
 from music21_pulse.parallel import spread
 from music21_pulse.reading import streams
+from music21_pulse.reading.engraving import engraved, full_score
 from music21_pulse.reading.files import File, read_file
 from music21_pulse.reading.paths import file_parsed_by_music21, files_named
-from music21_pulse.reading.pieces import Unreadable, melodies_in, renamed
+from music21_pulse.reading.pieces import Outcome, Unreadable, read_piece, renamed
 
 Source: TypeAlias = (
     PathLike
@@ -29,6 +30,7 @@ Source: TypeAlias = (
     | MetadataBundle
     | Iterable["Source"]
 )
+Item: TypeAlias = Melody | Unreadable | File | streams.Named
 
 
 def read(source: Source, *, parts: str = "top", n_jobs: int | None = None) -> list[Melody]:
@@ -67,21 +69,63 @@ def read_pieces(
     source: Source, *, parts: str = "top", n_jobs: int | None = None
 ) -> list[Melody | Unreadable]:
     """Do as ``read``, but keep an ``Unreadable`` in place of each bad piece, without warning."""
+    pieces = [
+        piece for *_, outcome in _outcomes(source, parts, n_jobs) for piece in outcome.results
+    ]
+    return list(map(renamed, pieces, _distinct([piece.id for piece in pieces])))
+
+
+class Work(NamedTuple):
+    """One piece or tune: its melodies, or why it has none.
+
+    ``to_music21()`` gives the piece as music21 itself reads it, and can be pickled.
+    """
+
+    id: str
+    melodies: list[Melody]
+    failure: Unreadable | None
+    to_music21: Callable[[], stream.Stream]
+
+
+def read_works(source: Source, *, parts: str = "top", n_jobs: int | None = None) -> list[Work]:
+    """Do as ``read_pieces``, but keep the parts of each piece together."""
+    found = _outcomes(source, parts, n_jobs)
+    works = []
+    names = _distinct([outcome.name for *_, outcome in found])
+    for name, (item, index, (given, results)) in zip(names, found, strict=True):
+        pieces = [renamed(piece, name + piece.id.removeprefix(given)) for piece in results]
+        melodies = [piece for piece in pieces if isinstance(piece, Melody)]
+        failure = pieces[0] if isinstance(pieces[0], Unreadable) else None
+        works.append(Work(name, melodies, failure, partial(_to_music21, item, index)))
+    return works
+
+
+def _to_music21(item: Item, index: int) -> stream.Stream:
+    if isinstance(item, Unreadable):
+        raise ReadError(str(item))
+    if isinstance(item, File):
+        return full_score(item, index)
+    return engraved(item) if isinstance(item, Melody) else item.music
+
+
+def _outcomes(source: Source, parts: str, n_jobs: int | None) -> list[tuple[Item, int, Outcome]]:
+    """Read every piece, and say which item it came from and its place there."""
     if parts not in ("top", "all"):
         raise SettingError(f"parts is {parts!r}; it must be 'top' or 'all'")
-    found = list(expand(source))
-    files = [item for item in found if isinstance(item, File)]
+    items = list(expand(source))
+    files = [item for item in items if isinstance(item, File)]
     job = partial(read_file, parts=parts)
     results = iter(spread(job, files, n_jobs=n_jobs, description="Reading"))
-    pieces: list[Melody | Unreadable] = []
-    for item in found:
-        if isinstance(item, Melody | Unreadable):
-            pieces.append(item)
+    found: list[tuple[Item, int, Outcome]] = []
+    for item in items:
+        if isinstance(item, (Melody, Unreadable)):
+            found.append((item, 0, Outcome(item.id, [item])))
         elif isinstance(item, File):
-            pieces += next(results)
+            found += [(item, index, outcome) for index, outcome in enumerate(next(results))]
         else:
-            pieces += melodies_in(partial(streams.score_of, item.music), item.name, parts)
-    return _with_distinct_ids(pieces)
+            parse = partial(streams.score_of, item.music)
+            found.append((item, 0, read_piece(parse, item.name, parts)))
+    return found
 
 
 def read_instance(data_instance: features.DataInstance, *, parts: str = "top") -> list[Melody]:
@@ -92,9 +136,9 @@ def read_instance(data_instance: features.DataInstance, *, parts: str = "top") -
     return read(data_instance, parts=parts, n_jobs=1)
 
 
-def expand(source: Any) -> Iterator[Melody | Unreadable | File | streams.Named]:
+def expand(source: Any) -> Iterator[Item]:
     """Yield the melodies, files and Streams that a source consists of."""
-    if isinstance(source, Melody | Unreadable):
+    if isinstance(source, (Melody, Unreadable)):
         yield source
     elif isinstance(source, MetadataEntry):
         number = None if source.number is None else str(source.number)
@@ -121,7 +165,7 @@ def expand(source: Any) -> Iterator[Melody | Unreadable | File | streams.Named]:
 
 def _expand_instance(
     instance: features.DataInstance,
-) -> Iterator[Melody | Unreadable | File | streams.Named]:
+) -> Iterator[Item]:
     given = instance._id  # getId() fails on an id that is a number.
     name = "" if given is None or callable(given) else str(given)
     path = instance.streamPath
@@ -134,19 +178,19 @@ def _expand_instance(
         yield from expand(path)
 
 
-def _with_distinct_ids(pieces: list[Melody | Unreadable]) -> list[Melody | Unreadable]:
+def _distinct(ids: list[str]) -> list[str]:
     """Name nameless melodies by position, and mark repeats of an id with ``~2``, ``~3``, ..."""
-    taken = {piece.id for piece in pieces}
-    if len(pieces) == 1 or (len(taken) == len(pieces) and "" not in taken):
-        return pieces
+    taken = set(ids)
+    if len(ids) == 1 or (len(taken) == len(ids) and "" not in taken):
+        return ids
     uses: dict[str, int] = {}
-    distinct = []
-    for position, piece in enumerate(pieces, 1):
-        name = base = piece.id or f"melody{position}"
+    names = []
+    for position, given in enumerate(ids, 1):
+        name = base = given or f"melody{position}"
         uses[base] = uses.get(base, 0) + 1
-        if uses[base] > 1 or (name in taken and not piece.id):
+        if uses[base] > 1 or (name in taken and not given):
             while (name := f"{base}~{uses[base]}") in taken:
                 uses[base] += 1
         taken.add(name)
-        distinct.append(piece if name == piece.id else renamed(piece, name))
-    return distinct
+        names.append(name)
+    return names
