@@ -30,11 +30,12 @@ _TEMPO = re.compile(r"(?:(?:[1-9]\d*/[1-9]\d* ?)+= ?)?\d+(?![\d/ ]*[=/])")
 
 def entries(text: str) -> list[Entry]:
     """List the tunes, by their ``X:`` numbers."""
+    check_length(text.count("X:"), "tunes")
     return [Entry(number, partial(_parse, tune)) for number, tune in abc_text.split_tunes(text)]
 
 
 def _parse(tune: str) -> Score:
-    check_length(sum(map(tune.count, "ABCDEFGabcdefgxz|")), "notes, rests and barlines")
+    check_length(sum(map(tune.count, "ABCDEFGabcdefgxz|\n")), "notes, barlines and lines")
     score = Score([])
     for name, text in abc_text.voices(tune).items():
         handler = abcFormat.ABCHandler()

@@ -18,7 +18,7 @@ _MODES = {
     ]
 } | {"m": "minor"}
 _KEY = re.compile(
-    rf"([A-Ga-g])([#b]?)(?: *((?i:{'|'.join(_MODES)}))(?:(?<=[A-Za-z]{{3}})[A-Za-z]*)?)?(?!\w)"
+    rf"([A-Ga-g])([#b]?)(?: *((?i:{'|'.join(_MODES)}))(?:(?<=[A-Za-z]{{3}})[A-Za-z]*)?)?(?![\w#])"
 )
 _SETTING = re.compile(r'(\w+) *= *("[^"]*"|\S+)')
 _CLEF = re.compile(r"(?:^|\s)(treble|alto|tenor|bass|baritone|perc)\S*", re.IGNORECASE)
@@ -49,9 +49,9 @@ def spelling(written: str) -> Spelling | None:
 @lru_cache(maxsize=256)
 def _signature(value: str) -> dict[str, float] | None:
     """Return the altered letters of a ``K:`` field, or None if it only changes the clef."""
-    words = value.split()
+    value = value.replace("♯", "#").replace("♭", "b")
     tonic = _KEY.match(value)
-    if value.startswith("Hp") or value.startswith("HP"):  # Bagpipes play F and C sharp.
+    if value.startswith(("Hp", "HP")):  # Bagpipes play F and C sharp.
         sharps = 2
     elif tonic:
         mode = _MODES[(tonic[3] or "maj").lower()]
@@ -62,9 +62,9 @@ def _signature(value: str) -> dict[str, float] | None:
         return None
     else:
         raise ReadError(f"cannot read the key K:{value}")
-    altered = [] if "exp" in words else key.KeySignature(sharps).alteredPitches
+    altered = [] if "exp" in value.split() else key.KeySignature(sharps).alteredPitches
     signature = {note.step: note.alter for note in altered}
-    others = re.sub(r"\b[a-z]{2,}(?<!mix)(?<!dor)=\S+", "", value[tonic.end() if tonic else 0 :])
+    others = re.sub(r"[a-z]{2,}=\S+", "", value[tonic.end() if tonic else 0 :])
     for written in re.findall(r"[\^_=]+[\d/]*[A-Ga-g]", others):
         if re.search(r"[\d/]", written):
             raise ReadError(f"cannot read the microtone in the key K:{value}")
@@ -117,8 +117,6 @@ class Tuning:
                 self.is_percussion = channel == "10"
             case ["octave", octaves]:
                 self._shifts["octave"] = 12 * int(octaves)
-            case ["transpose", semitones]:
-                self._shifts["score"] = int(semitones.rstrip("#b"))
 
     def new_bar(self) -> None:
         """Forget the bar's accidentals."""

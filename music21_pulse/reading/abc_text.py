@@ -91,8 +91,7 @@ def voices(tune: str) -> dict[str, str]:
         elif not line:
             after_gap = True
         elif line[0] != "%":
-            # A blank line should end the tune, but often it only spaces out the music.
-            if after_gap and ("|" not in line or not rewriter.is_music(line)):
+            if after_gap and not rewriter.goes_on_with(line):
                 if rewriter.has_music:
                     break
                 continue
@@ -137,9 +136,12 @@ class _Rewriter:
             self.symbols[ord(value[0])] = None
         (self.common if self.current is None else self.current).append(_plain_field(tag, value))
 
-    def is_music(self, line: str) -> bool:
-        music = _INLINE_FIELD.sub("", _without_text(line))
-        return _PLAIN.fullmatch(self.simplified(music)) is not None
+    def goes_on_with(self, line: str) -> bool:
+        """Tell whether a blank line, which should end the tune, only spaced out the music."""
+        music = self.simplified(_INLINE_FIELD.sub("", _without_text(line)))
+        signs = ("|" in line, _PLAIN.fullmatch(music) is not None)
+        closed = self.current and self.current[-1].rstrip().endswith("||")
+        return all(signs) if closed else any(signs)
 
     def simplified(self, music: str) -> str:
         music = music.translate(self.symbols)

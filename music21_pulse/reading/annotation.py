@@ -12,13 +12,12 @@ import numpy as np
 from music21 import stream
 from numpy.typing import ArrayLike
 
-from music21_pulse.errors import ReadError
+from music21_pulse.errors import PulseError, ReadError
 from music21_pulse.melody import Melody
 from music21_pulse.reading import streams
-from music21_pulse.reading.engraving import barred, full_score, staff_of
-from music21_pulse.reading.files import File, entries_in
+from music21_pulse.reading.engraving import engraved, full_score
+from music21_pulse.reading.files import MIDI, File, read_file
 from music21_pulse.reading.melodies import melody_of
-from music21_pulse.reading.notation import Entry, Score
 from music21_pulse.reading.pieces import Unreadable, unreadable
 from music21_pulse.reading.sources import Source, expand
 
@@ -36,8 +35,8 @@ def annotated(score_source: Source, values_for: ValuesFor) -> stream.Stream:
 
     ``values_for(melody)`` gives arrays with an entry per note, among them ``"surprisal"`` and
     ``"entropy"``. Every value goes into the note's ``editorial``, and those two into lyrics
-    as well, which MusicXML keeps. Where there is no score, or music21 would show other notes
-    than ``read`` gives, the melody is written out on one staff. Several tunes give an Opus.
+    as well, which MusicXML keeps. Where there is no score, as in MIDI, or music21 would show
+    other notes than ``read`` gives, the melody is written on one staff. Several tunes give an Opus.
 
     >>> score = annotated(Melody([60, 62]), lambda _: {"surprisal": [1, 9], "entropy": [2, 3]})
     >>> [(n.editorial.surprisal, n.style.color) for n in score.recurse().notes]
@@ -50,22 +49,17 @@ def annotated(score_source: Source, values_for: ValuesFor) -> stream.Stream:
     if isinstance(item, Unreadable):
         raise ReadError(str(item))
     if isinstance(item, Melody):
-        return _written_out(item, None, values_for)
+        return _written_out(item, values_for)
     if isinstance(item, File):
         return _annotated_file(item, values_for)
     music = copy.deepcopy(item if isinstance(item, stream.Stream) else item.music)
     for piece in streams.pieces_of(music):
-        melody, written = _named(piece.name, _melody_in, piece.music)
+        try:
+            melody, written = _melody_in(piece.music)
+        except PulseError as error:
+            raise ReadError(str(unreadable(piece.name, error))) from error
         _mark(piece.music, written, values_for(melody.replace(id=piece.name)))
     return music
-
-
-def _named(name: str, reader: Callable[[Any], Any], source: Any) -> Any:
-    """Return ``reader(source)``, turning any failure into a ReadError with the piece's name."""
-    try:
-        return reader(source)
-    except Exception as error:
-        raise ReadError(str(unreadable(name, error))) from error
 
 
 def _melody_in(music: stream.Stream) -> tuple[Melody, Written]:
@@ -74,20 +68,19 @@ def _melody_in(music: stream.Stream) -> tuple[Melody, Written]:
     return melody, [found.written for found in notes]
 
 
-def _parsed(entry: Entry) -> tuple[Melody, Score | None]:
-    score = entry.parse()
-    return (score, None) if isinstance(score, Melody) else (melody_of(score, score.parts)[0], score)
-
-
 def _annotated_file(file: File, values_for: ValuesFor) -> stream.Stream:
-    tunes = [_named(file.name, _parsed, entry) for entry in _named(file.name, entries_in, file)]
-    if len(tunes) > 1:
-        return stream.Opus([_written_out(*tune, values_for) for tune in tunes])
-    ((melody, score),) = tunes
-    shown = _as_music21_shows(file, melody)
+    melodies = []
+    for outcome in read_file(file, "top"):
+        (melody,) = outcome.results
+        if isinstance(melody, Unreadable):
+            raise ReadError(str(melody))
+        melodies.append(melody)
+    if len(melodies) > 1:
+        return stream.Opus([_written_out(melody, values_for) for melody in melodies])
+    shown = None if file.suffix in MIDI else _as_music21_shows(file, melodies[0])
     if shown is None:
-        return _written_out(melody, score, values_for)
-    _mark(*shown, values_for(melody))
+        return _written_out(melodies[0], values_for)
+    _mark(*shown, values_for(melodies[0]))
     return shown[0]
 
 
@@ -101,10 +94,10 @@ def _as_music21_shows(file: File, melody: Melody) -> tuple[stream.Stream, Writte
     return None
 
 
-def _written_out(melody: Melody, score: Score | None, values_for: ValuesFor) -> stream.Score:
-    part = staff_of(melody, score)
-    _mark(part, [((head, head),) for head in part.notes], values_for(melody))
-    return barred(part)
+def _written_out(melody: Melody, values_for: ValuesFor) -> stream.Score:
+    music = engraved(melody)
+    _mark(music, _melody_in(music)[1], values_for(melody))
+    return music
 
 
 def _mark(music: stream.Stream, written: Written, values: Mapping[str, ArrayLike]) -> None:

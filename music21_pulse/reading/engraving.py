@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-import math
 from typing import Any
 
 import numpy as np
-from music21 import common, converter, meter, note, stream
+from music21 import converter, stream
 
+from music21_pulse.errors import ReadError
 from music21_pulse.melody import Melody
 from music21_pulse.reading import abc_text, musicxml, streams
-from music21_pulse.reading.files import FORMATS, File, content, decoded, entries_in
+from music21_pulse.reading.files import MUSICXML, File, content, decoded, entries_in
 from music21_pulse.reading.melodies import as_heard
-from music21_pulse.reading.notation import TOLERANCE, Score
+from music21_pulse.reading.notation import TOLERANCE
+from music21_pulse.reading.to_stream import grid_for, to_stream
 
 _SUFFIXES_FOR_MUSIC21 = {".kern": ".krn", ".kar": ".mid"}
 _SHORTEST = 1 / 16
@@ -24,7 +25,7 @@ def full_score(file: File, index: int = 0) -> stream.Stream:
         melody: Any = entries_in(file)[index].parse()
         return engraved(melody)
     data = content(file)
-    if FORMATS.get(file.suffix) is musicxml.entries:
+    if file.suffix in MUSICXML:
         return musicxml.to_stream(musicxml.document(data))
     if file.suffix == ".abc":  # Parse only the tune that is wanted.
         tunes = list(abc_text.split_tunes(decoded(data)))
@@ -36,37 +37,14 @@ def full_score(file: File, index: int = 0) -> stream.Stream:
 
 
 def engraved(melody: Melody) -> stream.Score:
-    """Write a melody on one staff."""
-    return barred(staff_of(melody, None))
-
-
-def staff_of(melody: Melody, score: Score | None) -> stream.Part:
-    """Return one music21 note per melody note, in the score's metres and at writable times."""
-    timed = len(melody) and np.isfinite(melody.onset).all()
-    onsets = melody.onset if timed else np.arange(len(melody), dtype=float)
-    tick = score.tick if score and score.tick else TOLERANCE
-    starts = as_heard(onsets.tolist(), tick)
-    ends = as_heard((onsets + np.nan_to_num(melody.duration, nan=1)).tolist(), tick)
-    # Rests fill up a pickup, so that bars can be counted from the start.
-    lead = float(np.nan_to_num(melody.bar_position[0])) - starts[0] if starts else 0.0
-    part, free = stream.Part(), -math.inf
-    for i, pitch in enumerate(melody.pitch.tolist()):
-        start = max(starts[i], free)
-        free = max(min([ends[i], *starts[i + 1 : i + 2]]), start + _SHORTEST)
-        length = common.opFrac(free - start)
-        part.insert(_exact(start + lead), note.Note(pitch, quarterLength=length))
-    metres = next((each.metres for each in score.parts if each.notes), []) if score else []
-    for time, metre in {time and _exact(time + lead): metre for time, metre in metres}.items():
-        if metre:
-            part.insert(time, meter.TimeSignature(metre))
-    return part
-
-
-def barred(part: stream.Part) -> stream.Score:
-    """Add rests, barlines and ties."""
-    part.makeRests([0, part.highestTime], fillGaps=True, inPlace=True)
-    return stream.Score([part.makeNotation()])
-
-
-def _exact(time: float) -> Any:
-    return common.opFrac(max(0.0, *as_heard([time], TOLERANCE)))
+    """Write a melody on one staff, with played timing rounded to values that can be written."""
+    if not len(melody):
+        raise ReadError(f"{melody.label}: no notes")
+    order = np.arange(len(melody), dtype=float)
+    onsets = melody.onset if np.isfinite(melody.onset).all() else order
+    ends = np.array(as_heard((onsets + np.nan_to_num(melody.duration, nan=1)).tolist(), TOLERANCE))
+    # Rounding must not make two notes start together.
+    gaps = order * _SHORTEST
+    starts = np.maximum.accumulate(as_heard(onsets.tolist(), TOLERANCE) - gaps) + gaps
+    rounded = melody.replace(onset=starts, duration=np.maximum(ends - starts, _SHORTEST))
+    return stream.Score([to_stream(rounded, grid_for(rounded, None))])

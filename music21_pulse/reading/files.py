@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import io
 import json
 import os
 import re
+import zipfile
 from collections.abc import Callable
 from functools import partial
 from pathlib import PurePath
 from typing import NamedTuple
 from urllib.parse import urlsplit
+from xml.etree import ElementTree
 
 from music21_pulse.errors import ReadError
 from music21_pulse.reading import abc, kern, midi, musicxml, notelists, streams
@@ -17,12 +20,14 @@ from music21_pulse.reading.notation import MAX_BYTES, Entry, check_size
 from music21_pulse.reading.pieces import Outcome, read_piece, unreadable
 
 URL_TIMEOUT = 30
+MIDI = (".mid", ".midi", ".kar")
+MUSICXML = (".xml", ".musicxml", ".mxl")
 
 
 def decoded(data: bytes) -> str:
     """Return a file's text. Notes are ASCII, so a title in another encoding does no harm."""
     text = data.decode(json.detect_encoding(data), errors="replace")
-    return re.sub(r"\r\r?\n|\r", "\n", text)
+    return re.sub(r"\r\r?\n|\r", "\n", text.rstrip("\0\x1a"))
 
 
 def _as_text(entries: Callable[[str], list[Entry]], data: bytes) -> list[Entry]:
@@ -33,8 +38,8 @@ FORMATS: dict[str, Callable[[bytes], list[Entry]]] = {
     ".abc": partial(_as_text, abc.entries),
     ".jsonl": partial(_as_text, notelists.entries),
     **dict.fromkeys((".krn", ".kern"), partial(_as_text, kern.entries)),
-    **dict.fromkeys((".mid", ".midi", ".kar"), midi.entries),
-    **dict.fromkeys((".xml", ".musicxml", ".mxl"), musicxml.entries),
+    **dict.fromkeys(MIDI, midi.entries),
+    **dict.fromkeys(MUSICXML, partial(_as_text, musicxml.entries)),
 }
 
 
@@ -73,7 +78,21 @@ def content(file: File) -> bytes:
     check_size(len(data))
     if not data.strip():
         raise ReadError("the file is empty")
-    return data
+    return _unpacked(data) if file.suffix in MUSICXML and data.startswith(b"PK") else data
+
+
+def _unpacked(data: bytes) -> bytes:
+    """Return the score inside a compressed MusicXML file."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+
+        def member(name: str) -> bytes:
+            size = archive.getinfo(name).file_size
+            check_size(size)
+            with archive.open(name) as packed:
+                return packed.read(size)
+
+        container = ElementTree.fromstring(member("META-INF/container.xml"))
+        return member(next(container.iterfind(".//{*}rootfile")).attrib["full-path"])
 
 
 def entries_in(file: File) -> list[Entry]:

@@ -28,6 +28,7 @@ from music21_pulse.reading.notation import (
 
 _PIECE_START = re.compile(r"(?<=\*-\n)(?=\*\*)")
 _COMMENT_OR_BLANK = re.compile(r"^[ \t\ufeff]*(?:!.*)?\n", re.MULTILINE)
+_TABS = re.compile(r" +\t\s*|\t\s+")
 _ORNAMENTS = re.compile(r"[^\d%.a-gA-G#\-rqQ\[\]_ ]")
 _METRE = re.compile(r"\*M(\d+(?:\+\d+)*)/(\d+)(?:%(\d+))?")
 _TEMPO = re.compile(r"\*MM(\d+\.?\d*)")
@@ -42,9 +43,9 @@ class _Head(NamedTuple):
 
 def entries(text: str) -> list[Entry]:
     """List the pieces, of which a file may hold several end to end."""
+    check_length(sum(map(text.count, "\n\t ")), "tokens")
     text = _COMMENT_OR_BLANK.sub("", text + "\n")
-    text = re.sub(r" *\t[\t ]*", "\t", text) if re.search("\t[\t ]| \t", text) else text
-    text = "".join(f"{line.strip()}\n" for line in text.split("\n")[:-1])
+    text = "".join(_TABS.sub("\t", line.strip()) + "\n" for line in text.split("\n")[:-1])
     pieces = enumerate(_PIECE_START.split(text), 1)
     return [Entry(str(number), partial(_parse, piece)) for number, piece in pieces]
 
@@ -101,8 +102,6 @@ def _parsed(word: str) -> tuple[float | None, float] | None:
 
 
 def _parse(text: str) -> Score:
-    check_length(text.count("\n"), "lines")
-    check_length(text.count("\t") // 10, "tens of tokens")
     humdrum = spineParser.HumdrumDataCollection(list(_checked_rows(text)))
     humdrum.parseProtoSpinesAndEventCollections()
     spines = humdrum.createHumdrumSpines().spines
@@ -146,7 +145,9 @@ class _Timeline:
                 part.barlines.append(Barline(self.now, int(number[1]) if number else None, heavy))
             elif token[0] == "*":
                 self.interpret(token, part)
-            elif heads := _heads(token):
+            elif heads := _heads(
+                token.replace("R", "r") if id(part) in self.on_drum_staff else token
+            ):
                 self.sound(token, heads, part, event.protoSpineId)
                 sounded = True
         if sounded:
@@ -192,7 +193,7 @@ class _Timeline:
 
 def _metre(token: str) -> str | None:
     """Return a signature that music21 can count. ``*MX``, ``*M?`` and the like have none."""
-    written = _METRE.fullmatch(token)
+    written = _METRE.match(token)
     if written is None:
         return None
     beats, unit, wholes = written.groups()

@@ -10,7 +10,7 @@ import numpy as np
 from music21_pulse.errors import ReadError
 from music21_pulse.melody import Melody
 from music21_pulse.reading.bars import Bars
-from music21_pulse.reading.notation import TOLERANCE, Note, Part, Score
+from music21_pulse.reading.notation import Note, Part, Score
 from music21_pulse.reading.topline import merge_ties, top_line
 
 #: Quarter notes a minute until the first tempo mark, as in MIDI and in music21.
@@ -43,7 +43,7 @@ def melody_of(score: Score, parts: list[Part]) -> tuple[Melody, list[Note]]:
     voiced: list[list[Note]] = []
     bars: dict[int, Bars] = {}  # By the identity of each note.
     for part in parts:
-        if notes := merge_ties([note for note in part.notes if note.end - note.onset > TOLERANCE]):
+        if notes := merge_ties(part):
             voiced.append(notes)
             bars |= dict.fromkeys(map(id, notes), Bars(part))
     if not voiced:

@@ -1,19 +1,19 @@
-"""MusicXML, plain or compressed, parsed by music21 once all that cannot sound is taken out."""
+"""MusicXML, parsed by music21 once all that cannot sound is taken out."""
 
 from __future__ import annotations
 
-import io
-import zipfile
+import warnings
 from fractions import Fraction
 from functools import partial
+from typing import Any
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
-from music21 import stream
-from music21.musicxml.xmlToM21 import MusicXMLImporter
+from music21 import common, stream
+from music21.musicxml.xmlToM21 import MusicXMLImporter, MusicXMLWarning
 
 from music21_pulse.errors import ReadError
-from music21_pulse.reading.notation import Entry, Score, check_length, check_size
+from music21_pulse.reading.notation import Entry, Score, check_length
 from music21_pulse.reading.streams import score_of
 
 #: The children that are kept, for each element that has others.
@@ -31,24 +31,22 @@ _KEPT = {
 _FINEST = 64
 
 
-def entries(data: bytes) -> list[Entry]:
+def entries(text: str) -> list[Entry]:
     """List the file's one piece."""
-    return [Entry("1", partial(_parse, data))]
+    return [Entry("1", partial(_parse, text))]
 
 
-def _parse(data: bytes) -> Score:
-    root = document(data)
+def _parse(text: str) -> Score:
+    check_length(text.count("</note>"))
+    root = document(text.lstrip())
     _prune(root)
     for part in root.iterfind("part"):
         _mend_tuplets(part)
     return score_of(to_stream(root))
 
 
-def document(data: bytes) -> Element:
+def document(data: str | bytes) -> Element:
     """Return the score's root element."""
-    if data.startswith(b"PK"):
-        data = _unpack(data)
-    check_length(data.count(b"</note>"))
     try:
         root = ElementTree.fromstring(data)
     except ElementTree.ParseError as error:
@@ -61,21 +59,33 @@ def document(data: bytes) -> Element:
 def to_stream(root: Element) -> stream.Score:
     """Have music21 build the score."""
     importer = MusicXMLImporter()
-    importer.xmlRootToScore(root, importer.stream)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", MusicXMLWarning)  # Overfull bars, which are aligned next.
+        importer.xmlRootToScore(root, importer.stream)
+    _align(importer.stream)
     return importer.stream
 
 
-def _unpack(data: bytes) -> bytes:
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-
-        def member(name: str) -> bytes:
-            size = archive.getinfo(name).file_size
-            check_size(size)
-            with archive.open(name) as packed:
-                return packed.read(size)
-
-        container = ElementTree.fromstring(member("META-INF/container.xml"))
-        return member(next(container.iterfind(".//{*}rootfile")).attrib["full-path"])
+def _align(score: stream.Score) -> None:
+    """Start each bar together in all parts. music21 lets a miscounted bar shift its part."""
+    parts = list(score.parts)
+    bars = [list(part.getElementsByClass(stream.Measure)) for part in parts]
+    if len({len(each) for each in bars}) != 1:
+        return
+    columns = list(zip(*bars, strict=True))
+    if all(len({bar.offset for bar in column}) == 1 for column in columns):
+        return
+    start: Any = 0.0
+    full: set[Any] = set()
+    for column in columns:
+        signs = [bar.timeSignature for bar in column if bar.timeSignature]
+        full = {sign.barDuration.quarterLength for sign in signs} or full
+        for part, bar in zip(parts, column, strict=True):
+            part.setElementOffset(bar, start)
+        played = [bar for bar in column if bar.recurse().notes]
+        lengths = {bar.highestTime for bar in played or column}
+        longest = max(lengths & full or lengths)
+        start = common.opFrac(start + longest)
 
 
 def _prune(element: Element) -> None:

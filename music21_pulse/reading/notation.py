@@ -12,6 +12,7 @@ from music21_pulse.melody import MAX_NOTES, Melody
 #: Times closer than this are the same moment.
 TOLERANCE = 1e-5
 MAX_BYTES = 100_000_000
+MAX_MIDI_BYTES = 20_000_000
 
 
 @dataclass(slots=True)
@@ -71,10 +72,10 @@ class Entry(NamedTuple):
 def check_length(count: int, things: str = "notes") -> None:
     """Refuse an overlong piece, before a library spends minutes on it."""
     if count > MAX_NOTES:
-        raise ReadError(f"{count:,} {things}; the limit for one piece is {MAX_NOTES:,}")
+        raise ReadError(f"{count:,} {things}; the limit is {MAX_NOTES:,}")
 
 
-def check_size(size: int) -> None:
+def check_size(size: int, limit: int = MAX_BYTES) -> None:
     """Refuse an oversized file, before it is loaded or unpacked."""
-    if size > MAX_BYTES:
-        raise ReadError(f"it is larger than the limit of {MAX_BYTES // 10**6} MB")
+    if size > limit:
+        raise ReadError(f"it is larger than the limit of {limit // 10**6} MB")

@@ -3,20 +3,24 @@
 from __future__ import annotations
 
 import json
+import re
 from functools import partial
 
 from music21_pulse.errors import ReadError
 from music21_pulse.melody import TIME_FIELDS, Melody
-from music21_pulse.reading.notation import Entry
+from music21_pulse.reading.notation import Entry, check_length
 
 
 def entries(text: str) -> list[Entry]:
     """List the melodies, numbered by line."""
+    check_length(text.count("\n"), "lines")
     lines = enumerate(text.split("\n"), 1)
     return [Entry(str(number), partial(_parse, line)) for number, line in lines if line.strip()]
 
 
 def _parse(line: str) -> Melody:
+    if pitches := re.search(r'"pitch"\s*:[^\]]*', line):
+        check_length(pitches[0].count(",") + 1)
     try:
         record = json.loads(line)
     except json.JSONDecodeError as error:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import glob
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -70,8 +71,10 @@ def files_named(source: PathLike) -> list[File]:
 
 
 def _matching(pattern: str) -> list[str]:
-    paths = []
+    paths: list[str] = []
     for match in sorted(glob.glob(pattern, recursive=True)):
+        if "__MACOSX" in match:
+            continue
         if os.path.isdir(match):
             paths += _walk(match, set())
         elif _is_score(match) or Path(match).suffix == Path(pattern).suffix != "":
@@ -113,10 +116,11 @@ def file_parsed_by_music21(source: PathLike) -> File:
     name = os.fspath(source)
     if is_url(name):
         return File(name, name)
-    if os.path.exists(name):
-        return File(os.path.abspath(name), name)
-    try:
-        works = corpus.getWork(name)
-    except corpus.CorpusException:
-        return File(os.path.abspath(name), name)  # Reading it will report that it is missing.
-    return _corpus_file(str(works[0] if isinstance(works, list) else works))
+    if not os.path.exists(name):
+        with suppress(corpus.CorpusException):
+            works = corpus.getWork(name)
+            work = works[0] if isinstance(works, list) else works
+            # A missing a.abc must not become the first work whose name ends so.
+            if f"/{Path(name).stem.lower()}" in work.as_posix().lower():
+                return _corpus_file(str(work))
+    return File(os.path.abspath(name), name)

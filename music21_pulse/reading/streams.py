@@ -52,7 +52,7 @@ def pieces_of(music: stream.Stream, name: str = "") -> list[Named]:
 
 def parse(data: bytes, suffix: str) -> stream.Stream:
     """Have music21 parse a file, without reading or writing its cache."""
-    if common.findFormatExtFile(f"score{suffix}")[0] is None:
+    if common.findFormatExtFile(f"score{suffix}")[0] in (None, "text"):
         raise ReadError(
             f"the suffix {suffix!r} names no score format; "
             "use one such as .abc, .krn, .musicxml, .mxl, .mid or .jsonl"
@@ -60,7 +60,7 @@ def parse(data: bytes, suffix: str) -> stream.Stream:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, f"score{suffix}")
         path.write_bytes(data)
-        parser = converter.Converter()
+        parser: Any = converter.Converter()
         parser.parseFileNoPickle(path)
         return parser.stream
 
@@ -121,9 +121,10 @@ class _Walk:
                     self.visit(element, time, self.new_part(element), 0, inner_sounding)
                 else:
                     self.visit(element, time, index, voice, inner_sounding)
-            elif isinstance(element, meter.TimeSignatureBase):
-                counted = isinstance(element, meter.TimeSignature)
-                part.metres.append((time, element.ratioString if counted else None))
+            elif isinstance(element, meter.TimeSignature):
+                part.metres.append((time, element.ratioString))
+            elif isinstance(element, meter.SenzaMisuraTimeSignature):
+                part.metres.append((time, None))
             elif isinstance(element, bar.Barline):
                 if isinstance(element, bar.Repeat) or element.type not in _LIGHT_BARLINES:
                     part.barlines.append(Barline(time, heavy=True))

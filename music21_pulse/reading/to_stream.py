@@ -60,8 +60,9 @@ def to_stream(melody: Melody, grid: Grid) -> stream.Part:
     """Notate a melody whose onsets and durations are all known. A pickup follows a rest."""
     part = stream.Part()
     onsets = [_exact(time) for time in melody.onset - grid.downbeat]
+    limits: list[Fraction | float] = [*onsets[1:], math.inf]
     for pitch, onset, duration, following in zip(
-        melody.pitch.tolist(), onsets, melody.duration, [*onsets[1:], math.inf], strict=True
+        melody.pitch.tolist(), onsets, melody.duration, limits, strict=True
     ):
         written = note.Note(quarterLength=min(_exact(duration), following - onset))
         written.pitch.ps = pitch

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Callable
+from itertools import groupby, pairwise
+from operator import attrgetter
 
-from music21_pulse.reading.notation import TOLERANCE, Note
+from music21_pulse.reading.notation import TOLERANCE, Note, Part
 
 #: Legato notes overlap by less than this many quarters, and less than this share of either.
 LEGATO_QUARTERS = 0.45
@@ -17,21 +19,25 @@ LEADING_SHARE = 0.95
 CROSSING_SEMITONES = 7
 
 
-def merge_ties(notes: list[Note]) -> list[Note]:
-    """Return one part's notes with each tied group joined into its first note.
+def merge_ties(part: Part) -> list[Note]:
+    """Return a part's notes, without grace notes, and each tied group joined into its first.
 
-    Tied notes touch and have one pitch. Within a voice, a mark on either of them is enough.
+    Tied notes touch and have one pitch. Within a voice, a mark on either of them is enough,
+    except after a repeat sign: a second ending may close a tie from before the first.
     """
+    notes = [note for note in part.notes if note.end - note.onset > TOLERANCE]
     if not any(note.tied_on or note.tied_from for note in notes):
         return notes
+    sections = {_moment(line.time) for line in part.barlines if line.heavy}
     merged = []
     ending: dict[tuple[float, float], list[Note]] = {}
-    for note in sorted(notes, key=lambda note: (_moment(note.onset), not note.tied_from)):
-        touching = ending.get((note.pitch, _moment(note.onset)), [])
+    for note in sorted(notes, key=lambda note: (_start(note), not note.tied_from)):
+        touching = ending.get((note.pitch, _start(note)), [])
         tied = [
             earlier
             for earlier in touching
             if earlier.tied_on + note.tied_from + (earlier.voice == note.voice) >= 2
+            and (earlier.tied_on or _start(note) not in sections)
         ]
         if tied:
             first = max(tied, key=lambda earlier: (earlier.tied_on, earlier.voice == note.voice))
@@ -54,12 +60,14 @@ def top_line(parts: list[list[Note]], clock: Callable[[float], float] | None) ->
     line = _highest([note for part in parts for note in part], clock)
     if len(parts) == 1:
         return line
-    on_top = {(_moment(note.onset), note.pitch) for note in line}
-    shares = [len(on_top & {(_moment(n.onset), n.pitch) for n in part}) for part in parts]
+    on_top = {(_start(note), note.pitch) for note in line}
+    shares = [len(on_top & {(_start(n), n.pitch) for n in part}) for part in parts]
     if max(shares) < LEADING_SHARE * len(line):
         return line
     leader = parts[shares.index(max(shares))]
     tune = _highest(leader, clock)
+    if len(tune) == len(line) == max(shares):
+        return tune
     onsets = [note.onset for note in tune]
     others = [n for part in parts if part is not leader for n in part]
     return _highest(leader + [n for n in others if not _crosses(n, tune, onsets)], clock)
@@ -76,19 +84,26 @@ def _crosses(note: Note, tune: list[Note], onsets: list[float]) -> bool:
 
 
 def _highest(notes: list[Note], clock: Callable[[float], float] | None) -> list[Note]:
-    order = sorted((_moment(n.onset), -n.pitch, -n.end, i) for i, n in enumerate(notes))
+    if all(note.end < following.onset + TOLERANCE for note, following in pairwise(notes)):
+        return notes
     line: list[Note] = []
-    held: dict[float, Note] = {}
-    for *_, index in order:
-        note = notes[index]
-        held = {pitch: n for pitch, n in held.items() if n.end > note.onset + TOLERANCE}
-        if not (held and any(_hides(other, note) for other in held.values())):
-            while clock and held and line and _spread_chord(line[-1], note, clock):
+    held: dict[float, Note] = {}  # The longest sounding note of each pitch.
+    by_height = sorted(notes, key=attrgetter("pitch", "end"), reverse=True)
+    for _, chord in groupby(sorted(by_height, key=_start), key=_start):
+        top, *_ = together = list(chord)
+        held = {pitch: n for pitch, n in held.items() if n.end > top.onset + TOLERANCE}
+        if not any(_hides(other, top) for other in held.values()):
+            while clock and line and _spread_chord(line[-1], top, clock):
                 line.pop()
-            line.append(note)
-        if note.end >= held.get(note.pitch, note).end:
-            held[note.pitch] = note
+            line.append(top)
+        for note in together:
+            if note.end >= held.get(note.pitch, note).end:
+                held[note.pitch] = note
     return line
+
+
+def _start(note: Note) -> int:
+    return _moment(note.onset)
 
 
 def _moment(time: float) -> int:
@@ -102,7 +117,7 @@ def _hides(held: Note, note: Note) -> bool:
     if held.voice != note.voice:
         return True
     if held.pitch == note.pitch:  # One voice cannot hold a key and strike it too.
-        return note.onset - held.onset < TOLERANCE
+        return False
     shorter = min(held.end - held.onset, note.end - note.onset)
     return held.end - note.onset >= min(LEGATO_QUARTERS, LEGATO_SHARE * shorter)
 
