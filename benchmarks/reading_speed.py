@@ -8,7 +8,8 @@ from pathlib import Path
 from music21 import bar, common, converter
 
 from benchmarks import data
-from music21_pulse.reading import read_pieces, score_files
+from benchmarks.reading import COLLECTIONS
+from music21_pulse.reading import Source, read_pieces, score_files
 from music21_pulse.reading.abc_text import split_tunes
 
 FORMATS = ("kern", "ABC", "MusicXML", "MIDI")
@@ -63,8 +64,8 @@ def reading_seconds(kind: str, folder: Path) -> tuple[float, float]:
         return _seconds(read_pieces, paths), _seconds(read_with_music21, paths)
 
 
-def parallel_seconds(source: str = "essenFolksong") -> tuple[float, float]:
-    """Return the elapsed seconds to read a collection with one worker, and with two new ones."""
+def parallel_seconds(source: Source = COLLECTIONS) -> tuple[float, float]:
+    """Return the elapsed seconds to read the folk tunes with one worker, and with two new ones."""
     elapsed = []
     for n_jobs in (1, 2):
         start = time.perf_counter()

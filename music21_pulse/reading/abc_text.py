@@ -20,7 +20,7 @@ _TEXT_BLOCK = re.compile(r"^%%begin(\w+).*?(?:^%%end\1|\Z)", re.MULTILINE | re.D
 _WRAPPED = re.compile(r"(?<=[A-Ga-g|]) ?\\?\n(?=[\d/])")  # A line broken before a note's length.
 _FIELD = re.compile(r"(?![A-Ga-gxzZ]:[|:])([A-Za-z+]|[KLMQTV](?= +:)) *:([^%]*)")
 _PITCH = r"(?:\^\^?|__?|=)?[A-Ga-g][,']*"
-_LENGTH = r"(?:/+(?!\d)|\d*(?:/\d*)?)"
+_LENGTH = r"(?>/+(?!\d)|\d*(?:/\d*)?)"
 _CHORD = rf"\[(?:(?:{_PITCH}|z){_LENGTH}-?| )+\]{_LENGTH}"
 _TEXT = re.compile(
     rf"""
@@ -88,6 +88,8 @@ def voices(tune: str) -> dict[str, str]:
             if after_gap and found[0] == "T" and rewriter.has_music:
                 raise ReadError(f"the tune {found[1]!r:.40} that follows it has no X: line")
             rewriter.add_field(*found)
+            if found[0] == "V" and "|" in _without_text(found[1]):  # Music follows the name.
+                rewriter.add_music(found[1].partition(" ")[2])
         elif not line:
             after_gap = True
         elif line[0] != "%":

@@ -47,4 +47,4 @@ def engraved(melody: Melody) -> stream.Score:
     gaps = order * _SHORTEST
     starts = np.maximum.accumulate(as_heard(onsets.tolist(), TOLERANCE) - gaps) + gaps
     rounded = melody.replace(onset=starts, duration=np.maximum(ends - starts, _SHORTEST))
-    return stream.Score([to_stream(rounded, grid_for(rounded, None))])
+    return stream.Score([to_stream(rounded, grid_for(rounded, None)).makeNotation()])

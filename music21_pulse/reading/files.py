@@ -56,6 +56,10 @@ class File(NamedTuple):
         path = urlsplit(self.location).path if is_url(self.location) else self.location
         return PurePath(path).suffix.lower()
 
+    def size(self) -> int:
+        """Return the size in bytes, or 0 if it is not a file on disk."""
+        return os.path.getsize(self.location) if os.path.isfile(self.location) else 0
+
 
 def is_url(location: str) -> bool:
     """Tell whether a location is on the web."""

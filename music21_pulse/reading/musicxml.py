@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 from music21 import common, stream
-from music21.musicxml.xmlToM21 import MusicXMLImporter, MusicXMLWarning
+from music21.musicxml.xmlToM21 import MusicXMLImporter, MusicXMLWarning, PartParser
 
 from music21_pulse.errors import ReadError
 from music21_pulse.reading.notation import Entry, Score, check_length
@@ -56,9 +56,23 @@ def document(data: str | bytes) -> Element:
     return root
 
 
+class _PartParser(PartParser):
+    def xmlMeasureToMeasure(self, mxMeasure: Element) -> stream.Measure:
+        # A sorted Part looks at all its bars on each insertion, which takes quadratic time.
+        self.stream.isSorted = False
+        return super().xmlMeasureToMeasure(mxMeasure)
+
+
+class _Importer(MusicXMLImporter):
+    def xmlPartToPart(self, mxPart: Element, mxScorePart: Element) -> stream.Part | None:
+        parser = _PartParser(mxPart, mxScorePart=mxScorePart, parent=self)
+        parser.parse()
+        return parser.stream if parser.appendToScoreAfterParse else None
+
+
 def to_stream(root: Element) -> stream.Score:
     """Have music21 build the score."""
-    importer = MusicXMLImporter()
+    importer = _Importer()
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", MusicXMLWarning)  # Overfull bars, which are aligned next.
         importer.xmlRootToScore(root, importer.stream)
@@ -117,6 +131,11 @@ def _sounding(element: Element) -> list[Element]:
         if (sound := element.find("sound[@tempo]")) is not None:
             return [sound]
         return [element] if element.find("*/metronome") is not None else []
+    if element.tag == "attributes":  # <diatonic> is optional, but music21 fails without it.
+        for shift in element.findall("transpose"):
+            if shift.find("diatonic") is None:
+                steps = round(float(shift.findtext("chromatic") or 0) * 7 / 12)
+                SubElement(shift, "diatonic").text = str(steps)
     if element.tag not in ("note", "forward"):
         return [element]
     tags = {child.tag for child in element}

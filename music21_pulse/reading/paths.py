@@ -84,12 +84,16 @@ def _matching(pattern: str) -> list[str]:
 
 @cache
 def _corpus() -> list[File]:
-    return [_corpus_file(path) for path in _walk(str(common.getCorpusFilePath()), set())]
+    return [_corpus_file(path) for path in _walk(_corpus_root(), set())]
+
+
+@cache
+def _corpus_root() -> str:
+    return f"{common.getCorpusFilePath()}{os.sep}"
 
 
 def _corpus_file(path: str) -> File:
-    root = f"{common.getCorpusFilePath()}{os.sep}"
-    return File(path, path.removeprefix(root).replace(os.sep, "/"))
+    return File(path, path.removeprefix(_corpus_root()).replace(os.sep, "/"))
 
 
 def _in_corpus(name: str) -> list[File]:

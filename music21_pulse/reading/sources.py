@@ -113,15 +113,17 @@ def _outcomes(source: Source, parts: str, n_jobs: int | None) -> list[tuple[Item
     if parts not in ("top", "all"):
         raise SettingError(f"parts is {parts!r}; it must be 'top' or 'all'")
     items = list(expand(source))
-    files = [item for item in items if isinstance(item, File)]
+    # Large files go first, so that no worker is left with one at the end.
+    files = sorted({item for item in items if isinstance(item, File)}, key=File.size, reverse=True)
     job = partial(read_file, parts=parts)
-    results = iter(spread(job, files, n_jobs=n_jobs, description="Reading"))
+    outcomes = spread(job, files, n_jobs=n_jobs, description="Reading")
+    results = dict(zip(files, outcomes, strict=True))
     found: list[tuple[Item, int, Outcome]] = []
     for item in items:
         if isinstance(item, (Melody, Unreadable)):
             found.append((item, 0, Outcome(item.id, [item])))
         elif isinstance(item, File):
-            found += [(item, index, outcome) for index, outcome in enumerate(next(results))]
+            found += [(item, index, outcome) for index, outcome in enumerate(results[item])]
         else:
             parse = partial(streams.score_of, item.music)
             found.append((item, 0, read_piece(parse, item.name, parts)))

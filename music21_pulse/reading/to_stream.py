@@ -72,6 +72,7 @@ def to_stream(melody: Melody, grid: Grid) -> stream.Part:
     if grid.metre is not None:
         part.insert(0, meter.TimeSignature(grid.metre))
         part.makeMeasures(inPlace=True)
+        part.makeTies(inPlace=True)
     return part
 
 

@@ -72,16 +72,22 @@ def test_a_transposition_holds_from_where_it_is_written(xml):
     assert xml([xml_note("D5", 3), *bars, back]).pitch.tolist() == [74, 72, 60, 74]
 
 
+def test_an_octave_transposition(xml):
+    guitar = "<transpose><chromatic>0</chromatic><octave-change>-1</octave-change></transpose>"
+    assert xml([xml_note("E4", 4)], attributes=guitar).pitch.tolist() == [52]
+
+
 def test_both_staves_of_a_transposing_part(xml):
     attributes = "<staves>2</staves><transpose><chromatic>-2</chromatic></transpose>"
     bars = [xml_note("D5", 4, "<staff>1</staff>"), xml_note("D4", 4, "<staff>2</staff>")]
     assert xml(bars, attributes=attributes).pitch.tolist() == [72, 60]
 
 
-def test_tempo_and_a_missing_metre(xml):
+@pytest.mark.parametrize("time", ["", "<time><senza-misura/></time>"])
+def test_tempo_and_a_missing_metre(xml, time):
     slow = '<direction><direction-type/><sound tempo="30"/></direction>'
-    melody = xml([slow + xml_note("C5", 1) * 2], attributes="")
-    assert melody.seconds.tolist() == [0, 2]
+    melody = xml([slow + xml_note("C5", 1) * 2] * 2, attributes=time)
+    assert melody.seconds.tolist() == [0, 2, 4, 6]
     assert np.isnan(melody.bar_position).all()
 
 
