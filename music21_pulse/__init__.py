@@ -1,6 +1,35 @@
-"""PULSE for music21: models of melodic expectation that discover their own readable features."""
+"""PULSE for music21: models of melodic expectation that discover their own readable features.
+
+Importing the package registers the extractors PL1, PL2, ... with ``music21.features``.
+"""
 
 from music21_pulse.errors import PulseError, PulseWarning
+from music21_pulse.evaluation import cross_validate
 from music21_pulse.melody import Melody
+from music21_pulse.models.hybrid import Hybrid
+from music21_pulse.models.loading import load
+from music21_pulse.models.ngram import NGram
+from music21_pulse.models.pulse import Pulse
+from music21_pulse.plugin.expectation import model_extractors, register_fixed_extractors
+from music21_pulse.plugin.writers import write
+from music21_pulse.reading import read
+from music21_pulse.viewpoints import declare_viewpoint
+from music21_pulse.viewpoints.symbols import TIMING_VALUES
 
-__all__ = ["Melody", "PulseError", "PulseWarning"]
+__all__ = [
+    "TIMING_VALUES",
+    "Hybrid",
+    "Melody",
+    "NGram",
+    "Pulse",
+    "PulseError",
+    "PulseWarning",
+    "cross_validate",
+    "declare_viewpoint",
+    "load",
+    "model_extractors",
+    "read",
+    "write",
+]
+
+register_fixed_extractors()

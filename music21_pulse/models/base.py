@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, Self
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,10 +12,14 @@ from music21_pulse.errors import MelodyError, SettingError
 from music21_pulse.melody import TIME_FIELDS, Melody, pitch_name
 from music21_pulse.models.settings import Configurable
 from music21_pulse.models.storage import Storable
-from music21_pulse.reading import Source, read
+from music21_pulse.reading import Source, annotated, read
 from music21_pulse.viewpoints.symbols import NO_SYMBOL, Target, symbols
 
-BATCH_NOTES = 4096
+if TYPE_CHECKING:
+    import pandas as pd
+    from music21.stream import Stream
+
+BATCH_NOTES = 1024
 
 
 class NoteScores(NamedTuple):
@@ -28,6 +32,25 @@ class NoteScores(NamedTuple):
     def surprisal(self) -> NDArray[np.float64]:
         """Bits."""
         return 0.0 - np.log2(self.probability)
+
+    @classmethod
+    def of(
+        cls,
+        melodies: Sequence[Melody],
+        observed: NDArray[np.int64],
+        rows: NDArray[np.float64],
+        entropies: NDArray[np.float64],
+    ) -> NoteScores:
+        """Pick the observed symbols' probabilities out of their distributions."""
+        probability = rows[np.arange(len(rows)), observed]
+        probability[observed == NO_SYMBOL] = entropies[observed == NO_SYMBOL] = np.nan
+        if not probability.all():
+            raise outside_alphabet(melodies, int(np.argmax(probability == 0)))
+        return cls(probability, entropies)
+
+    @classmethod
+    def joined(cls, parts: Sequence[NoteScores]) -> NoteScores:
+        return parts[0] if len(parts) == 1 else cls(*np.hstack([np.empty((2, 0)), *parts]))
 
 
 class Model(Configurable, Storable):
@@ -44,11 +67,6 @@ class Model(Configurable, Storable):
     def _distributions(self, melodies: Sequence[Melody]) -> NDArray[np.float64]:
         """Return an array (all notes, symbols) whose rows sum to 1."""
         raise NotImplementedError
-
-    def _scores(self, melodies: Sequence[Melody], observed: NDArray[np.int64]) -> NoteScores:
-        """Score one batch. Override this where it can be done without full distributions."""
-        rows = self._distributions(melodies)
-        return NoteScores(rows[np.arange(len(rows)), observed], entropy(rows))
 
     def fit(self, source: Source) -> Self:
         """Learn from the melodies in ``source``, forgetting any earlier fit."""
@@ -83,15 +101,46 @@ class Model(Configurable, Storable):
 
     def score_notes(self, melodies: Sequence[Melody]) -> NoteScores:
         """Return the probability, surprisal and entropy of every note, without a DataFrame."""
-        parts = [np.empty((2, 0))]
+        parts = []
         for batch in batches(melodies):
-            observed = symbols(batch, self.target)
-            scores = np.array(self._scores(batch, observed))
-            scores[:, observed == NO_SYMBOL] = np.nan
-            if (scores[0] == 0).any():
-                raise outside_alphabet(batch, int(np.argmax(scores[0] == 0)))
-            parts.append(scores)
-        return NoteScores(*np.concatenate(parts, axis=1))
+            rows = self._distributions(batch)
+            parts.append(NoteScores.of(batch, symbols(batch, self.target), rows, entropy(rows)))
+        return NoteScores.joined(parts)
+
+    def analyze(
+        self,
+        source: Source,
+        *,
+        distribution: bool = False,
+        timing: Model | bool = True,
+        parts: Literal["top", "all"] = "top",
+        n_jobs: int | None = None,
+    ) -> pd.DataFrame:
+        """Return a table with a row per note. Surprisal and entropy are in bits.
+
+        Beside a pitch model's columns stand ``timing_surprisal`` and ``timing_entropy``, from the
+        bundled timing model or the one given as ``timing``; False leaves them out.
+        ``distribution`` adds the probability of every symbol. A piece that cannot be read gets a
+        warning and one row of missing values.
+        """
+        from music21_pulse.models.analysis import analyze
+
+        return analyze(self, source, distribution, timing, parts, n_jobs)
+
+    def annotate(self, score: Source) -> Stream:
+        """Return a copy of a score with each melody note coloured by its surprisal."""
+
+        def values(melody: Melody) -> dict[str, NDArray[np.float64]]:
+            scores = self.score_notes([melody])
+            return {"surprisal": scores.surprisal} | scores._asdict()
+
+        return annotated(score, values)
+
+    def sample(self, start: Source | None = None, **options: Any) -> Stream:
+        """Continue a melody, or invent one. The options are those of ``sampling.sample``."""
+        from music21_pulse.models.sampling import sample
+
+        return sample(self, start, **options)
 
 
 def entropy(rows: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -99,14 +148,14 @@ def entropy(rows: NDArray[np.float64]) -> NDArray[np.float64]:
     return 0.0 - np.einsum("ij,ij->i", rows, np.log2(np.maximum(rows, 1e-300)))
 
 
-def batches(melodies: Sequence[Melody]) -> Iterator[list[Melody]]:
+def batches(melodies: Sequence[Melody], size: int = BATCH_NOTES) -> Iterator[list[Melody]]:
     """Group melodies so that scoring works in the processor's cache, whatever the corpus size."""
     batch: list[Melody] = []
     notes = 0
     for melody in melodies:
         batch.append(melody)
         notes += len(melody)
-        if notes >= BATCH_NOTES:
+        if notes >= size:
             yield batch
             batch, notes = [], 0
     if notes:

@@ -1,0 +1,179 @@
+/* The only vector code in the package.
+ *
+ * A note has 32 candidates, one per lane, and a mask has one bit per lane. Four primitives
+ * exist twice, in plain C and in AVX2. The loops over notes are written once, in LANES_LOOPS,
+ * and compiled for both. lanes_init() chooses between them at run time.
+ */
+#ifndef PULSE_LANES_H
+#define PULSE_LANES_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+
+#define LANES 32
+
+#ifdef _MSC_VER
+#include <intrin.h>
+static inline int lowest_bit(uint64_t bits) {
+    unsigned long index;
+    _BitScanForward64(&index, bits);
+    return (int)index;
+}
+#else
+static inline int lowest_bit(uint64_t bits) { return __builtin_ctzll(bits); }
+#endif
+
+/* lanes_bits[byte][j] is bit j of the byte, as a float. */
+static float lanes_bits[256][8];
+#define MASK_BITS(mask, k) lanes_bits[((mask) >> (8 * (k))) & 255]
+
+/* The lanes whose value lies in [low, high]. */
+static inline uint32_t within_plain(const int8_t *values, int low, int high) {
+    uint8_t hit[LANES];
+    uint32_t mask = 0;
+    for (int j = 0; j < LANES; j++) hit[j] = (uint8_t)(values[j] - low) <= (uint8_t)(high - low);
+    for (int k = 0; k < 4; k++) {
+        const uint8_t *h = hit + 8 * k;
+        uint64_t bytes = (uint64_t)h[0] | (uint64_t)h[1] << 8 | (uint64_t)h[2] << 16 |
+                         (uint64_t)h[3] << 24 | (uint64_t)h[4] << 32 | (uint64_t)h[5] << 40 |
+                         (uint64_t)h[6] << 48 | (uint64_t)h[7] << 56;
+        /* The product gathers the low bit of each byte into the top byte. */
+        mask |= (uint32_t)((bytes * 0x0102040810204080ULL) >> 56) << (8 * k);
+    }
+    return mask;
+}
+
+/* The sum of the masked lanes. */
+static inline float sum_plain(const float *row, uint32_t mask) {
+    float sum[4] = {0, 0, 0, 0};
+    for (int k = 0; k < 4; k++) {
+        const float *bits = MASK_BITS(mask, k), *part = row + 8 * k;
+        for (int j = 0; j < 4; j++) sum[j] += part[j] * bits[j] + part[j + 4] * bits[j + 4];
+    }
+    return (sum[0] + sum[2]) + (sum[1] + sum[3]);
+}
+
+/* Multiply the masked lanes by 1 + change. */
+static inline void grow_plain(float *__restrict row, uint32_t mask, float change) {
+    for (int k = 0; k < 4; k++) {
+        const float *bits = MASK_BITS(mask, k);
+        for (int j = 0; j < 8; j++) row[8 * k + j] += row[8 * k + j] * change * bits[j];
+    }
+}
+
+/* Add weight to the masked lanes. */
+static inline void add_plain(float *__restrict row, uint32_t mask, float weight) {
+    for (int k = 0; k < 4; k++) {
+        const float *bits = MASK_BITS(mask, k);
+        for (int j = 0; j < 8; j++) row[8 * k + j] += weight * bits[j];
+    }
+}
+
+#define LANES_LOOPS(ISA, ATTRIBUTE)                                                               \
+    ATTRIBUTE static void select_##ISA(const int8_t *values, int low, int high, size_t words,     \
+                                       uint64_t *bits) {                                          \
+        for (size_t w = 0; w < words; w++, values += 2 * LANES)                                   \
+            bits[w] = within_##ISA(values, low, high) |                                           \
+                      (uint64_t)within_##ISA(values + LANES, low, high) << LANES;                 \
+    }                                                                                             \
+    ATTRIBUTE static void select_any_##ISA(const int8_t *values, int low, int high, size_t n,     \
+                                           uint64_t *bits) {                                      \
+        for (size_t start = 0; start < n; start += 64) {                                          \
+            uint64_t word = 0;                                                                    \
+            for (size_t i = n - start < 64 ? n : start + 64; i-- > start;)                        \
+                word = 2 * word + (within_##ISA(values + LANES * i, low, high) != 0);             \
+            bits[start / 64] = word;                                                              \
+        }                                                                                         \
+    }                                                                                             \
+    ATTRIBUTE static size_t narrow_##ISA(const int8_t *values, int low, int high, uint32_t *rows, \
+                                         uint32_t *masks, size_t n) {                             \
+        size_t kept = 0;                                                                          \
+        for (size_t i = 0; i < n; i++) {                                                          \
+            uint32_t row = rows[i];                                                               \
+            uint32_t mask = masks[i] & within_##ISA(values + LANES * (size_t)row, low, high);     \
+            rows[kept] = row;                                                                     \
+            masks[kept] = mask;                                                                   \
+            kept += mask != 0;                                                                    \
+        }                                                                                         \
+        return kept;                                                                              \
+    }                                                                                             \
+    ATTRIBUTE static void sums_##ISA(const float *table, const uint32_t *rows,                    \
+                                     const uint32_t *masks, size_t n, float *sums) {              \
+        for (size_t i = 0; i < n; i++)                                                            \
+            sums[i] = sum_##ISA(table + LANES * (size_t)rows[i], masks[i]);                       \
+    }                                                                                             \
+    ATTRIBUTE static void grow_all_##ISA(float *table, const uint32_t *rows,                      \
+                                         const uint32_t *masks, size_t n, float change) {         \
+        for (size_t i = 0; i < n; i++)                                                            \
+            grow_##ISA(table + LANES * (size_t)rows[i], masks[i], change);                        \
+    }                                                                                             \
+    ATTRIBUTE static void add_all_##ISA(float *table, const uint32_t *rows,                       \
+                                        const uint32_t *masks, size_t n, float weight) {          \
+        for (size_t i = 0; i < n; i++)                                                            \
+            add_##ISA(table + LANES * (size_t)rows[i], masks[i], weight);                         \
+    }
+
+LANES_LOOPS(plain, )
+
+static int lanes_avx2 = 0;
+
+#if defined(__x86_64__) && defined(__GNUC__)
+#include <immintrin.h>
+#define AVX2 __attribute__((target("avx2,fma")))
+#define LOAD(address) _mm256_loadu_ps(address)
+
+AVX2 static inline uint32_t within_avx2(const int8_t *values, int low, int high) {
+    __m256i above = _mm256_sub_epi8(_mm256_loadu_si256((const __m256i *)values),
+                                    _mm256_set1_epi8((char)low));
+    __m256i clipped = _mm256_min_epu8(above, _mm256_set1_epi8((char)(high - low)));
+    return (uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(above, clipped));
+}
+
+AVX2 static inline float sum_avx2(const float *row, uint32_t mask) {
+    __m256 sum = _mm256_mul_ps(LOAD(row), LOAD(MASK_BITS(mask, 0)));
+    for (int k = 1; k < 4; k++)
+        sum = _mm256_fmadd_ps(LOAD(row + 8 * k), LOAD(MASK_BITS(mask, k)), sum);
+    __m128 half = _mm_add_ps(_mm256_castps256_ps128(sum), _mm256_extractf128_ps(sum, 1));
+    half = _mm_add_ps(half, _mm_movehl_ps(half, half));
+    return _mm_cvtss_f32(_mm_add_ss(half, _mm_movehdup_ps(half)));
+}
+
+AVX2 static inline void grow_avx2(float *row, uint32_t mask, float change) {
+    for (int k = 0; k < 4; k++) {
+        __m256 part = LOAD(row + 8 * k);
+        __m256 changes = _mm256_mul_ps(_mm256_set1_ps(change), LOAD(MASK_BITS(mask, k)));
+        _mm256_storeu_ps(row + 8 * k, _mm256_fmadd_ps(part, changes, part));
+    }
+}
+
+AVX2 static inline void add_avx2(float *row, uint32_t mask, float weight) {
+    for (int k = 0; k < 4; k++)
+        _mm256_storeu_ps(row + 8 * k, _mm256_fmadd_ps(_mm256_set1_ps(weight),
+                                                      LOAD(MASK_BITS(mask, k)), LOAD(row + 8 * k)));
+}
+
+LANES_LOOPS(avx2, AVX2)
+#define LANES_HAVE_AVX2 (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
+#define LANES_CHOOSE(name) (lanes_avx2 ? name##_avx2 : name##_plain)
+#else
+#define LANES_HAVE_AVX2 0
+#define LANES_CHOOSE(name) name##_plain
+#endif
+
+#define lanes_select LANES_CHOOSE(select)
+#define lanes_select_any LANES_CHOOSE(select_any)
+#define lanes_narrow LANES_CHOOSE(narrow)
+#define lanes_sums LANES_CHOOSE(sums)
+#define lanes_grow LANES_CHOOSE(grow_all)
+#define lanes_add LANES_CHOOSE(add_all)
+
+/* Each module calls this once, at import. Returns whether AVX2 is in use. */
+static inline int lanes_init(void) {
+    for (int byte = 0; byte < 256; byte++)
+        for (int j = 0; j < 8; j++) lanes_bits[byte][j] = (float)(byte >> j & 1);
+    lanes_avx2 = LANES_HAVE_AVX2 && !getenv("MUSIC21_PULSE_PLAIN_C");
+    return lanes_avx2;
+}
+
+#endif

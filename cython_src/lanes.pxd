@@ -1,0 +1,22 @@
+from libc.stdint cimport int8_t, uint32_t, uint64_t
+
+cdef extern from "lanes.h" nogil:
+    enum: LANES
+    bint lanes_init()
+    int lowest_bit(uint64_t bits)
+    # One value per note: set the bits of the notes whose value is in [low, high].
+    void lanes_select(const int8_t* values, int low, int high, size_t words, uint64_t* bits)
+    # One value per lane: set the bits of the notes with any such lane.
+    void lanes_select_any(const int8_t* values, int low, int high, size_t n, uint64_t* bits)
+    # Clear the lanes outside [low, high], drop the rows left empty, and count the rest.
+    size_t lanes_narrow(
+        const int8_t* values, int low, int high, uint32_t* rows, uint32_t* masks, size_t n)
+    void lanes_sums(
+        const float* table, const uint32_t* rows, const uint32_t* masks, size_t n, float* sums)
+    void lanes_grow(
+        float* table, const uint32_t* rows, const uint32_t* masks, size_t n, float change)
+    void lanes_add(
+        float* table, const uint32_t* rows, const uint32_t* masks, size_t n, float weight)
+
+cdef enum:
+    UNDEFINED = -128  # A viewpoint's value where it has none. No condition matches it.

@@ -1,0 +1,1 @@
+"""Features, their penalties, the N+ operations that propose them, and the solvers."""

@@ -1,0 +1,73 @@
+"""Features: conjunctions of conditions on viewpoints."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from music21_pulse._kernels.engine import MAX_CONDITIONS, Matcher
+from music21_pulse.errors import SettingError
+from music21_pulse.viewpoints.encoder import Encoded, Encoder
+from music21_pulse.viewpoints.viewpoint import LIMIT
+
+
+class Condition(NamedTuple):
+    """The value of a viewpoint, ``lag`` notes back, is between ``low`` and ``high`` inclusive."""
+
+    viewpoint: str
+    lag: int
+    low: int
+    high: int
+
+
+#: Sorted conditions, at most one per viewpoint and lag. At least one tests the candidate.
+Feature = tuple[Condition, ...]
+
+
+def join(feature: Feature, condition: Condition) -> Feature:
+    """Return the feature that needs both."""
+    viewpoint, lag, low, high = condition
+    for k, other in enumerate(feature):
+        if other.viewpoint == viewpoint and other.lag == lag:
+            both = Condition(viewpoint, lag, max(low, other.low), min(high, other.high))
+            return (*feature[:k], both, *feature[k + 1 :])
+    return tuple(sorted((*feature, condition)))
+
+
+class Compiled(NamedTuple):
+    """Features as the arrays of ``Matcher.use``, in one encoder's column numbers."""
+
+    conditions: NDArray[np.int32]
+    starts: NDArray[np.int32]
+    members: NDArray[np.int32]
+
+
+def compile_features(features: Sequence[Feature], encoder: Encoder) -> Compiled:
+    """Number the features' conditions, and check that the kernels can match them."""
+    flat = list(chain.from_iterable(features))
+    numbers = {condition: k for k, condition in enumerate(dict.fromkeys(flat))}
+    rows = [(encoder.numbers[name, lag], low, high) for name, lag, low, high in numbers]
+    conditions = np.array(rows, dtype=np.int32).reshape(-1, 3)
+    members = np.fromiter(map(numbers.__getitem__, flat), np.int32, len(flat))
+    starts = np.array([0, *map(len, features)]).cumsum(dtype=np.int32)
+    column, low, high = conditions.T
+    tests = np.concatenate([[0], np.cumsum(column[members] < encoder.n_targets)])
+    if not ((low >= -LIMIT) & (low <= high) & (high <= LIMIT)).all():
+        raise SettingError(f"a condition's range is empty, or beyond -{LIMIT} to {LIMIT}")
+    if (np.diff(tests[starts]) == 0).any() or (np.diff(starts) > MAX_CONDITIONS).any():
+        raise SettingError(
+            f"a feature must test the candidate, and have at most {MAX_CONDITIONS} conditions"
+        )
+    return Compiled(conditions, starts, members)
+
+
+def matcher(encoded: Encoded, features: Compiled | None = None, budget: int = 0) -> Matcher:
+    """Return a matcher on the notes. It keeps up to ``budget`` bytes of matches for reuse."""
+    found = Matcher(encoded.targets, encoded.contexts, encoded.open_lanes, encoded.observed, budget)
+    if features:
+        found.use(*features)
+    return found

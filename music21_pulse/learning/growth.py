@@ -1,0 +1,147 @@
+"""The N+ operations, which propose features with their L1 penalties.
+
+A candidate would stay at weight zero unless its gradient exceeded its penalty, so candidates are
+screened by gradient and only the promising ones are created.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from music21_pulse._kernels import engine
+from music21_pulse.learning.features import Condition, Feature, join
+from music21_pulse.learning.problem import Problem
+from music21_pulse.learning.solvers import in_pieces
+from music21_pulse.viewpoints.encoder import Column
+
+ROOT = -1  #: The parent of single conditions.
+Proposal = tuple[list[Feature], list[float]]
+
+
+@dataclass
+class Growth:
+    """Proposes children of the active features, in the given columns."""
+
+    columns: Sequence[Column]
+    l1: float
+    l2: float
+    rounds: int
+    admit: int
+
+    warm_up = 0  #: Rounds that propose single conditions only.
+    grain = 0.1  #: Candidate notes less probable than this are sampled when screening.
+    noise = 0.0  #: The L1 penalty added per standard deviation of a feature's count.
+    least_gain = 0.0  #: Nats that a candidate must promise.
+    thresholds = False
+
+    def _plan(self, problem: Problem, number: int) -> tuple[list[int], list[Column]]:
+        """Return the parents and columns of one round."""
+        raise NotImplementedError
+
+    def _penalties(self, parents: list[Feature], columns: list[Column]) -> NDArray[np.float64]:
+        """Return the L1 penalty of each parent's children in each column, or inf to bar them."""
+        raise NotImplementedError
+
+    def propose(self, problem: Problem, number: int) -> Proposal:
+        """Return the new features of one round, the most promising first."""
+        numbers, columns = self._plan(problem, number)
+        order = {column: k for k, column in enumerate(problem.encoder.columns)}
+        columns = sorted(columns, key=order.__getitem__)
+        parents = [problem.features[f] for f in numbers]
+        penalties = self._penalties([(), *parents], columns).astype(np.float32)
+        penalties[0, [not column.is_target for column in columns]] = np.inf
+        numbers = [ROOT, *numbers]
+        children = self._screen(problem, np.array(numbers), [order[c] for c in columns], penalties)
+
+        known = {problem.features[f] for f in np.flatnonzero(problem.weights).tolist()}
+        rows = {f: row for row, f in enumerate(numbers)}
+        places = {order[column]: k for k, column in enumerate(columns)}
+        found: dict[Feature, float] = {}
+        best = np.argsort(-children["gain"], kind="stable")[: 3 * self.admit]
+        for parent, column, low, high, _, curvature in children[best].tolist():
+            viewpoint, lag = problem.encoder.columns[column]
+            condition = Condition(viewpoint.name, lag, low, high)
+            child = join(problem.features[parent], condition) if parent != ROOT else (condition,)
+            if child not in known and child not in found:
+                penalty = penalties.item(rows[parent], places[column])
+                found[child] = penalty + self.noise * curvature**0.5
+                if len(found) == self.admit:
+                    break
+        return list(found), list(found.values())
+
+    def _screen(
+        self,
+        problem: Problem,
+        parents: NDArray[np.int64],
+        columns: list[int],
+        penalties: NDArray[np.float32],
+    ) -> NDArray[np.void]:
+        viewpoints = [problem.encoder.columns[k].viewpoint for k in columns]
+        tests = np.array(
+            [
+                engine.BY_VALUE * v.by_value
+                + engine.BY_THRESHOLD * (self.thresholds and bool(v.sides))
+                for v in viewpoints
+            ],
+            dtype=np.uint8,
+        )
+        probabilities = problem.probabilities()
+        screen = engine.Screen(
+            problem.matcher, probabilities, np.array(columns, np.int32), self.grain
+        )
+        pieces = in_pieces(np.arange(len(parents)), 4 * len(probabilities))
+        return np.concatenate(
+            [
+                screen.children(
+                    parents[p], penalties[p], tests, self.noise, self.l2, self.least_gain
+                )
+                for p in pieces
+            ]
+        )
+
+
+class Backwards(Growth):
+    """The paper's long-term model: round i extends n-grams to lag i, in their own viewpoint.
+
+    The penalty doubles with each step of lag (Eq. 5).
+    """
+
+    grain = 0.02
+
+    def _plan(self, problem: Problem, number: int) -> tuple[list[int], list[Column]]:
+        columns = [column for column in self.columns if column.lag in (0, number)]
+        growing = {viewpoint.name for viewpoint, lag in columns if lag}
+        active = np.flatnonzero(problem.weights).tolist()
+        return [f for f in active if problem.features[f][0].viewpoint in growing], columns
+
+    def _penalties(self, parents: list[Feature], columns: list[Column]) -> NDArray[np.float64]:
+        names = np.array([viewpoint.name for viewpoint, _ in columns])
+        lags = np.array([lag for _, lag in columns])
+        families = np.array([parent[0].viewpoint if parent else "" for parent in parents])[:, None]
+        permitted = np.where(lags == 0, families == "", families == names)
+        return np.where(permitted, self.l1 * 2.0**lags, np.inf)
+
+
+class Joining(Growth):
+    """Joins any condition to any active feature. The penalty grows with the number of conditions."""
+
+    warm_up = 2
+    noise = 0.5
+    least_gain = 0.1
+    thresholds = True
+    max_size = 4
+    per_condition = 1.6
+
+    def _plan(self, problem: Problem, number: int) -> tuple[list[int], list[Column]]:
+        if number < self.warm_up:
+            return [], [column for column in self.columns if column.is_target]
+        active = np.flatnonzero(problem.weights).tolist()
+        return [f for f in active if len(problem.features[f]) < self.max_size], list(self.columns)
+
+    def _penalties(self, parents: list[Feature], columns: list[Column]) -> NDArray[np.float64]:
+        sizes = np.array([len(parent) for parent in parents])
+        return np.outer(self.l1 * self.per_condition**sizes, np.ones(len(columns)))
