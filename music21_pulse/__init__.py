@@ -10,6 +10,7 @@ from music21_pulse.models.hybrid import Hybrid
 from music21_pulse.models.loading import load
 from music21_pulse.models.ngram import NGram
 from music21_pulse.models.pulse import Pulse
+from music21_pulse.models.short_term import ShortTerm
 from music21_pulse.plugin.expectation import model_extractors, register_fixed_extractors
 from music21_pulse.plugin.writers import write
 from music21_pulse.reading import read
@@ -24,6 +25,7 @@ __all__ = [
     "Pulse",
     "PulseError",
     "PulseWarning",
+    "ShortTerm",
     "cross_validate",
     "declare_viewpoint",
     "load",

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from sklearn.base import clone
 
+import music21_pulse as pulse
 from music21_pulse import Melody, PulseError
 from music21_pulse.models.hybrid import BIASES, DEFAULT_BIAS, Hybrid
 from music21_pulse.models.ngram import NGram
@@ -72,16 +73,30 @@ def test_saving_keeps_predictions(fit, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("hybrid", "message"),
+    ("models", "bias", "message"),
     [
-        (Hybrid([NGram("short")]), "two or more"),
-        (Hybrid(NGram("short")), "two or more"),
-        (Hybrid([NGram("short"), "stm"]), "two or more"),
-        (Hybrid([NGram("short"), NGram("short", target="timing")]), "cannot mix"),
-        (Hybrid([NGram("short"), NGram("short")], bias=-1), "at least 0"),
-        (Hybrid([NGram(), NGram("short")]), "call fit first"),
+        ([NGram("short")], None, "two or more"),
+        (NGram("short"), None, "two or more"),
+        ([NGram("short"), "stm"], None, "two or more"),
+        ([NGram("short"), NGram("short", target="timing")], None, "cannot mix"),
+        ([NGram("short"), NGram("short")], -1, "at least 0"),
+        ([NGram(), NGram("short")], None, "call fit first"),
     ],
 )
-def test_bad_settings(hybrid, message):
+def test_bad_settings(models, bias, message):
     with pytest.raises(PulseError, match=message):
-        hybrid.predict_proba(TUNE)
+        Hybrid(models, bias).predict_proba(TUNE)
+
+
+def test_the_papers_hybrid_beats_its_parts_and_cannot_leak_in_cross_validation():
+    tunes = pulse.read("essenFolksong/kinder0.abc")[:40]
+    bits = [
+        pulse.cross_validate(model, tunes, folds=2).bits
+        for model in (
+            Hybrid([pulse.Pulse("PI*C*K").fit(tunes), pulse.ShortTerm()]),
+            Hybrid([pulse.Pulse("PI*C*K"), pulse.ShortTerm()]),
+            pulse.Pulse("PI*C*K"),
+            pulse.ShortTerm(),
+        )
+    ]
+    assert bits[0] == bits[1] < min(bits[2:])

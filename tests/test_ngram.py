@@ -147,20 +147,26 @@ def test_a_pitch_outside_a_closed_alphabet_is_named():
 
 
 @pytest.mark.parametrize(
-    ("model", "message"),
+    ("bad", "message"),
     [
-        (NGram(), "call fit first"),
-        (NGram("medium"), "'long', 'short'"),
-        (NGram("short", escape="D"), "'C', 'X'"),
-        (NGram("short", max_order=256), "limit is 255"),
-        (NGram("short", max_order=-1), "whole number"),
-        (NGram("short", alphabet=[200]), "0 to 127"),
-        (NGram("short", target="colour"), "'pitch', 'timing'"),
+        ({"memory": "medium"}, "'long', 'short'"),
+        ({"escape": "D"}, "'C', 'X'"),
+        ({"max_order": 256}, "limit is 255"),
+        ({"max_order": -1}, "whole number"),
+        ({"alphabet": [200]}, "0 to 127"),
+        ({"target": "colour"}, "'pitch', 'timing'"),
     ],
 )
-def test_bad_settings(model, message):
+def test_bad_settings(bad, message):
     with pytest.raises(PulseError, match=message):
-        model.predict_proba(Melody([60]))
+        NGram(**bad)
+    with pytest.raises(PulseError, match=message):
+        NGram("short").set_params(**bad).predict_proba(Melody([60]))
+
+
+def test_long_term_memory_needs_a_fit():
+    with pytest.raises(PulseError, match="call fit first"):
+        NGram().predict_proba(Melody([60]))
 
 
 def test_nothing_to_learn():

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from music21_pulse.errors import SettingError
 from music21_pulse.melody import Melody
-from music21_pulse.models.base import Model, batches, entropy
+from music21_pulse.models.base import Model, entropy
 from music21_pulse.models.settings import check_number
 from music21_pulse.models.storage import State, pack, unpack
 from music21_pulse.viewpoints.symbols import NO_SYMBOL, Target, symbols
@@ -53,6 +53,7 @@ class Hybrid(Model):
         self.models = models
         self.bias = bias
         self._fitted: tuple[list[Model], float] | None = None
+        self._checked_settings()
 
     @property
     def models_(self) -> list[Model]:
@@ -127,14 +128,11 @@ def _choose_bias(models: list[Model], melodies: list[Melody]) -> float:
     for fold in range(min(_INNER_FOLDS, len(usable))):
         rest = [melody for i, melody in enumerate(usable) if i % _INNER_FOLDS != fold]
         parts = _fitted_copies(models, rest)
-        for batch in batches(usable[fold::_INNER_FOLDS]):
-            observed = symbols(batch, target)
-            scores = np.array([part._scores(batch, observed) for part in parts])
-            probability, entropies = scores[:, :, observed != NO_SYMBOL].swapaxes(0, 1)
-            for index, bias in enumerate(BIASES):
-                mixed = (_weights(entropies, bias) * probability).sum(axis=0)
-                bits[index] -= np.log2(np.maximum(mixed, 1e-300)).sum()
-            notes += probability.shape[1]
+        scores = np.array([part.score_notes(usable[fold::_INNER_FOLDS]) for part in parts])
+        probability, entropies = scores[:, :, ~np.isnan(scores[0, 0])].swapaxes(0, 1)
+        for index, bias in enumerate(BIASES):
+            bits[index] -= np.log2((_weights(entropies, bias) * probability).sum(axis=0)).sum()
+        notes += probability.shape[1]
         if notes >= _ENOUGH_NOTES:
             break
     return BIASES[bits.argmin()]

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from music21_pulse._kernels import ppm
 from music21_pulse.errors import NotFittedError, SettingError
-from music21_pulse.melody import N_PITCHES, Melody
+from music21_pulse.melody import Melody
 from music21_pulse.models.base import Model, outside_alphabet
+from music21_pulse.models.priors import MIDDLE_OF_STAFF, uninformed
 from music21_pulse.models.settings import check_choice, check_number
 from music21_pulse.models.storage import State
 from music21_pulse.viewpoints.symbols import (
@@ -22,9 +23,6 @@ from music21_pulse.viewpoints.symbols import (
     starts,
     symbols,
 )
-
-_MIDDLE_OF_STAFF = 69
-_HALVING_SEMITONES = 4
 
 
 class NGram(Model):
@@ -74,6 +72,7 @@ class NGram(Model):
         self.target = target
         self.max_order = max_order
         self._counts: _Counts | None = None
+        _Counts(self)  # Checks the settings.
 
     def _fit(self, melodies: list[Melody]) -> None:
         counts = _Counts(self)
@@ -127,16 +126,12 @@ class _Counts:
         self.settings = model.get_params() | {"alphabet": listed}
         self.heard = self.starts = np.empty(0, dtype=np.int64)
         self.tree: ppm.Tree | None = None
-        self.fallback = self._fallback(_MIDDLE_OF_STAFF)
+        self.fallback = self._fallback(MIDDLE_OF_STAFF)
 
     def _fallback(self, centre: int) -> NDArray[np.float64]:
         """Return the distribution before any count: per previous symbol, then for a first note."""
-        weights = np.tile(self.allowed * 1.0, (len(self.allowed) + 1, 1))
-        if self.settings["target"] == "pitch" and self.settings["alphabet"] is None:
-            pitches = np.arange(N_PITCHES)
-            distance = np.abs(np.append(pitches, centre)[:, None] - pitches)
-            weights = np.exp2(-distance / _HALVING_SEMITONES)
-        return weights / weights.sum(axis=1, keepdims=True)
+        flat = self.settings["target"] == "timing" or self.settings["alphabet"] is not None
+        return uninformed(self.allowed, [*range(len(self.allowed)), centre], flat=flat)
 
     def _text(
         self, heard: NDArray[np.int64], firsts: NDArray[np.int64]
