@@ -45,37 +45,10 @@ def normalise(float[:, ::1] odds, float[::1] totals):
             totals[row] = 1
 
 
-cdef inline (double, double) moments(
-    const Hits* hits, const float* odds, const float* totals, float* sums
-) noexcept nogil:
-    """Return a feature's expected count and its variance. Leaves its odds per hit in sums."""
-    cdef double expected = 0, squares = 0
-    cdef float share, block, block_squares
-    cdef size_t i, start
-    cdef const uint32_t* rows = hits.rows
-    if hits.masks:
-        lanes_sums(odds, rows, hits.masks, hits.n, sums)
-    for start in range(0, hits.n, 64):
-        block = block_squares = 0
-        if hits.masks:
-            for i in range(start, min(start + 64, hits.n)):
-                share = sums[i] / totals[rows[i]]
-                block += share
-                block_squares += share * share
-        else:
-            for i in range(start, min(start + 64, hits.n)):
-                share = odds[rows[i]] / totals[rows[i] // LANES]
-                block += share
-                block_squares += share * share
-        expected += block
-        squares += block_squares
-    return expected, max(expected - squares, 0)
-
-
 cdef inline void shift(
     const Hits* hits, float* odds, float* totals, const float* sums, double step
 ) noexcept nogil:
-    cdef float added, change = expm1(step)
+    cdef float change = expm1(step)
     cdef const uint32_t* rows = hits.rows
     cdef size_t i
     if hits.masks:
@@ -84,9 +57,8 @@ cdef inline void shift(
             totals[rows[i]] += change * sums[i]
     else:
         for i in range(hits.n):
-            added = change * odds[rows[i]]
-            odds[rows[i]] += added
-            totals[rows[i] // LANES] += added
+            odds[rows[i]] += change * sums[i]
+            totals[rows[i] // LANES] += change * sums[i]
 
 
 def descend(
@@ -108,13 +80,14 @@ def descend(
     cdef float[::1] sums = np.empty(matcher.n + 1, np.float32)
     cdef Py_ssize_t k, f
     cdef const Hits* hits
+    cdef double[2] moments
     cdef double expected, curvature, goal, step
     with nogil:
         for k in range(order.shape[0]):
             f = order[k]
             hits = matcher.hits(f)
-            expected, curvature = moments(hits, &odds[0, 0], &totals[0], &sums[0])
-            curvature += 2 * l2[f] + MIN_CURVATURE
+            lanes_moments(&odds[0, 0], &totals[0], hits.rows, hits.masks, hits.n, &sums[0], moments)
+            expected, curvature = moments[0], max(moments[1], 0) + 2 * l2[f] + MIN_CURVATURE
             goal = weights[f] - (expected - hits.observed + 2 * l2[f] * weights[f]) / curvature
             goal = copysign(max(fabs(goal) - l1[f] / curvature, 0), goal)
             step = goal - weights[f]

@@ -98,6 +98,10 @@ include "pitch_values.pxi"
 include "timing_values.pxi"
 
 
+def address(const uint8_t[::1] memory):
+    return <size_t>&memory[0]
+
+
 def ratio_classes(const double[::1] gaps):
     """Tabulate the class of each ratio of a timing symbol (column) to the one before (row)."""
     return np.array([[ratio_class(b, a) for b in gaps] for a in gaps], np.int8)

@@ -13,7 +13,10 @@
 
 #define LANES 32
 
+#define BLOCK 256 /* Hits whose probabilities are worked out together. */
+
 #ifdef _MSC_VER
+#define ALIGNED __declspec(align(64))
 #include <intrin.h>
 static inline int lowest_bit(uint64_t bits) {
     unsigned long index;
@@ -21,11 +24,12 @@ static inline int lowest_bit(uint64_t bits) {
     return (int)index;
 }
 #else
+#define ALIGNED __attribute__((aligned(64)))
 static inline int lowest_bit(uint64_t bits) { return __builtin_ctzll(bits); }
 #endif
 
 /* lanes_bits[byte][j] is bit j of the byte, as a float. */
-static float lanes_bits[256][8];
+ALIGNED static float lanes_bits[256][8];
 #define MASK_BITS(mask, k) lanes_bits[((mask) >> (8 * (k))) & 255]
 
 /* The lanes whose value lies in [low, high]. */
@@ -44,14 +48,18 @@ static inline uint32_t within_plain(const int8_t *values, int low, int high) {
     return mask;
 }
 
-/* The sum of the masked lanes. */
-static inline float sum_plain(const float *row, uint32_t mask) {
-    float sum[4] = {0, 0, 0, 0};
-    for (int k = 0; k < 4; k++) {
-        const float *bits = MASK_BITS(mask, k), *part = row + 8 * k;
-        for (int j = 0; j < 4; j++) sum[j] += part[j] * bits[j] + part[j + 4] * bits[j + 4];
+/* The sums of the masked lanes of n rows. */
+static inline void sums_plain(const float *table, const uint32_t *rows, const uint32_t *masks,
+                              size_t n, float *sums) {
+    for (size_t i = 0; i < n; i++) {
+        float sum[4] = {0, 0, 0, 0};
+        for (int k = 0; k < 4; k++) {
+            const float *bits = MASK_BITS(masks[i], k);
+            const float *part = table + LANES * (size_t)rows[i] + 8 * k;
+            for (int j = 0; j < 4; j++) sum[j] += part[j] * bits[j] + part[j + 4] * bits[j + 4];
+        }
+        sums[i] = (sum[0] + sum[2]) + (sum[1] + sum[3]);
     }
-    return (sum[0] + sum[2]) + (sum[1] + sum[3]);
 }
 
 /* Multiply the masked lanes by 1 + change. */
@@ -98,10 +106,27 @@ static inline void add_plain(float *__restrict row, uint32_t mask, float weight)
         }                                                                                         \
         return kept;                                                                              \
     }                                                                                             \
-    ATTRIBUTE static void sums_##ISA(const float *table, const uint32_t *rows,                    \
-                                     const uint32_t *masks, size_t n, float *sums) {              \
-        for (size_t i = 0; i < n; i++)                                                            \
-            sums[i] = sum_##ISA(table + LANES * (size_t)rows[i], masks[i]);                       \
+    ATTRIBUTE static void moments_##ISA(const float *odds, const float *totals,                   \
+                                        const uint32_t *rows, const uint32_t *masks, size_t n,    \
+                                        float *sums, double *moments) {                           \
+        moments[0] = moments[1] = 0;                                                              \
+        for (size_t start = 0; start < n; start += BLOCK, rows += BLOCK, sums += BLOCK) {         \
+            size_t i, size = n - start < BLOCK ? n - start : BLOCK;                               \
+            float shares[BLOCK + 8], mean[8] = {0}, variance[8] = {0};                            \
+            if (masks) {                                                                          \
+                sums_##ISA(odds, rows, masks + start, size, sums);                                \
+                for (i = 0; i < size; i++) shares[i] = totals[rows[i]];                           \
+            } else {                                                                              \
+                for (i = 0; i < size; i++)                                                        \
+                    sums[i] = odds[rows[i]], shares[i] = totals[rows[i] / LANES];                 \
+            }                                                                                     \
+            for (i = 0; i < size; i++) shares[i] = sums[i] / shares[i];                           \
+            for (i = 0; i < 8; i++) shares[size + i] = 0;                                         \
+            for (const float *share = shares; share < shares + size; share += 8)                  \
+                for (i = 0; i < 8; i++)                                                           \
+                    mean[i] += share[i], variance[i] += share[i] * (1 - share[i]);                \
+            for (i = 0; i < 8; i++) moments[0] += mean[i], moments[1] += variance[i];             \
+        }                                                                                         \
     }                                                                                             \
     ATTRIBUTE static void grow_all_##ISA(float *table, const uint32_t *rows,                      \
                                          const uint32_t *masks, size_t n, float change) {         \
@@ -130,13 +155,27 @@ AVX2 static inline uint32_t within_avx2(const int8_t *values, int low, int high)
     return (uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(above, clipped));
 }
 
-AVX2 static inline float sum_avx2(const float *row, uint32_t mask) {
+AVX2 static inline __m256 masked_avx2(const float *table, uint32_t number, uint32_t mask) {
+    const float *row = table + LANES * (size_t)number;
     __m256 sum = _mm256_mul_ps(LOAD(row), LOAD(MASK_BITS(mask, 0)));
     for (int k = 1; k < 4; k++)
         sum = _mm256_fmadd_ps(LOAD(row + 8 * k), LOAD(MASK_BITS(mask, k)), sum);
-    __m128 half = _mm_add_ps(_mm256_castps256_ps128(sum), _mm256_extractf128_ps(sum, 1));
-    half = _mm_add_ps(half, _mm_movehl_ps(half, half));
-    return _mm_cvtss_f32(_mm_add_ss(half, _mm_movehdup_ps(half)));
+    return sum;
+}
+
+AVX2 static inline void sums_avx2(const float *table, const uint32_t *rows, const uint32_t *masks,
+                                  size_t n, float *sums) {
+    size_t i = 0;
+    for (; i + 4 <= n; i += 4) {
+        __m256 four = _mm256_hadd_ps(
+            _mm256_hadd_ps(masked_avx2(table, rows[i], masks[i]),
+                           masked_avx2(table, rows[i + 1], masks[i + 1])),
+            _mm256_hadd_ps(masked_avx2(table, rows[i + 2], masks[i + 2]),
+                           masked_avx2(table, rows[i + 3], masks[i + 3])));
+        _mm_storeu_ps(sums + i,
+                      _mm_add_ps(_mm256_castps256_ps128(four), _mm256_extractf128_ps(four, 1)));
+    }
+    sums_plain(table, rows + i, masks + i, n - i, sums + i);
 }
 
 AVX2 static inline void grow_avx2(float *row, uint32_t mask, float change) {
@@ -165,6 +204,7 @@ LANES_LOOPS(avx2, AVX2)
 #define lanes_select_any LANES_CHOOSE(select_any)
 #define lanes_narrow LANES_CHOOSE(narrow)
 #define lanes_sums LANES_CHOOSE(sums)
+#define lanes_moments LANES_CHOOSE(moments)
 #define lanes_grow LANES_CHOOSE(grow_all)
 #define lanes_add LANES_CHOOSE(add_all)
 

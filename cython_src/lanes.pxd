@@ -13,6 +13,10 @@ cdef extern from "lanes.h" nogil:
         const int8_t* values, int low, int high, uint32_t* rows, uint32_t* masks, size_t n)
     void lanes_sums(
         const float* table, const uint32_t* rows, const uint32_t* masks, size_t n, float* sums)
+    # A feature's expected count and its variance. Also leaves its odds at each hit in sums.
+    void lanes_moments(
+        const float* odds, const float* totals, const uint32_t* rows, const uint32_t* masks,
+        size_t n, float* sums, double* moments)
     void lanes_grow(
         float* table, const uint32_t* rows, const uint32_t* masks, size_t n, float change)
     void lanes_add(

@@ -1,5 +1,7 @@
 # Finding where features hold.
 
+cdef uint64_t MIXER = 0x9E3779B97F4A7C15
+
 cdef struct Hits:
     # Where one feature holds: a row and a mask of lanes per hit. If no mask has more than one
     # lane, masks is NULL and rows holds cells, row * LANES + lane, which are quicker to visit.
@@ -201,6 +203,21 @@ cdef class Matcher:
                     f += 1
                     ends[f] = found
         return np.asarray(notes)[:found], np.asarray(ends)
+
+    def fingerprints(self, size_t first):
+        """Hash the hits of each feature from ``first`` on."""
+        cdef uint64_t[::1] hashes = np.zeros(self.n_features - first, np.uint64)
+        cdef uint64_t total, mixed
+        cdef size_t f, i
+        cdef const Hits* hits
+        with nogil:
+            for f in range(first, self.n_features):
+                hits, total = self.hits(f), 0
+                for i in range(hits.n):
+                    mixed = (<uint64_t>hit_row(hits, i) << 32 | hit_mask(hits, i)) * MIXER
+                    total += (mixed ^ (mixed >> 29)) * (mixed | 1)
+                hashes[f - first] = total
+        return np.asarray(hashes)
 
     def supports(self):
         """Count the notes of which each feature is true."""

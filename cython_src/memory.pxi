@@ -10,8 +10,9 @@ cpdef enum Cue:
     LAST_PITCH, LAST_STEP, LAST_CONTOUR, LAST_GAP, PLACE, PLACE_IN_2_BARS, PLACE_IN_4_BARS, N_CUES
 
 cpdef enum:
-    # A head weighs each cue three ways (now, lately, all along), then distance and the opening.
-    HEAD_WEIGHTS = 3 * N_CUES + 2
+    # A head weighs each cue three ways (now, lately, all along), then distance and the opening,
+    # and ends with a constant.
+    HEAD_WEIGHTS = 3 * N_CUES + 3
 
 cdef enum:
     OUTCOMES = 256
@@ -105,13 +106,14 @@ cdef int vote(
 ) noexcept nogil:
     """Let each remembered note vote for its outcome, by how its moment resembles this one.
 
-    Fills in each outcome's share of the votes, and returns a grade of the total resemblance.
+    One vote abstains, so weak resemblances give small shares. Fills in each outcome's share,
+    and returns a grade of the total resemblance.
     """
     cdef float[WINDOW] votes
     cdef int k, d, n = padded(memory)
     cdef float now, lately, all_along, total = 0
     for d in range(n):
-        votes[d] = head[3 * N_CUES] * LOG_DISTANCE[d]
+        votes[d] = head[3 * N_CUES] * LOG_DISTANCE[d] + head[3 * N_CUES + 2]
     for k in range(n_cues):
         now, lately, all_along = head[3 * k], head[3 * k + 1], head[3 * k + 2]
         for d in range(n):
@@ -129,4 +131,4 @@ cdef int vote(
     cdef float scale = 1 / (total + 1)
     for d in range(memory.reach):
         shares[outcomes[-1 - d] & (OUTCOMES - 1)] += votes[d] * scale
-    return max(0, min(20, half_bits(total + 1) >> 1))
+    return max(0, min(20, (half_bits(total + <float>1e-9) >> 1) + 8))

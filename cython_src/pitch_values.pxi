@@ -67,14 +67,15 @@ cdef void shortlist(
     """Choose the candidates: the octave either side of the previous note, further pitches heard
     in this piece, then the next nearest. The last lane stands for all other allowed pitches."""
     cdef uint8_t[PITCHES] free
-    cdef int k, pitch, n = 0
+    cdef int j, k, pitch, n = 0
     memcpy(free, allowed, PITCHES)
     memset(candidates, -1, LANES)
     for k in range(LANES):
         offsets[k] = -INFINITY
     for k in range(2 * PITCHES):
         if k == 2 * OCTAVE + 1:
-            for pitch in heard.recent[:heard.distinct]:
+            for j in range(heard.distinct):
+                pitch = heard.recent[j]
                 if free[pitch] and n < OTHERS:
                     candidates[n], offsets[n], free[pitch] = pitch, prior(pitch - previous), False
                     n += 1

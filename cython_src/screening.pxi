@@ -3,9 +3,9 @@
 # A child joins one more condition to a parent. One histogram of the residuals over the parent's
 # hits, by column and value, gives the gradient of every child.
 
-cdef struct Moment:
-    float gradient  # Observed minus expected.
-    float curvature
+# A gradient (observed minus expected) in the high half and a curvature in the low half, both in
+# fixed point, so that one addition updates a bin.
+ctypedef uint64_t Moment
 
 cdef enum:
     BINS = 256 + 8  # Per column. The padding spreads the columns over the cache's sets.
@@ -24,15 +24,19 @@ cdef packed struct Child:
     float gain, curvature
 
 
-cdef inline void tally(
-    Moment* bins, const int8_t* values, int n, float gradient, float curvature
-) noexcept nogil:
-    cdef int k
-    cdef Moment* entry
-    for k in range(n):
-        entry = bins + k * BINS + values[k]
-        entry.gradient += gradient
-        entry.curvature += curvature
+cdef inline void tally(Moment* bins, const int8_t* values, int n, Moment moment) noexcept nogil:
+    cdef const int8_t* end = values + n
+    while end - values >= 4:
+        bins[values[0]] += moment
+        bins[BINS + values[1]] += moment
+        bins[2 * BINS + values[2]] += moment
+        bins[3 * BINS + values[3]] += moment
+        bins += 4 * BINS
+        values += 4
+    while values < end:
+        bins[values[0]] += moment
+        bins += BINS
+        values += 1
 
 
 cdef inline int count_bits(uint32_t bits) noexcept nogil:
@@ -58,7 +62,8 @@ cdef class Screen:
     cdef float[::1] probability
     cdef int8_t[:, ::1] cell_values, note_values
     cdef int8_t[::1] lowest, highest
-    cdef float[:, :, ::1] histogram
+    cdef Moment[:, ::1] histogram
+    cdef float unit  # Of the fixed point: small enough for precision, large enough for any sum.
     cdef float penalty, noise, l2, least_gain  # Of the children being weighed.
 
     def __init__(self, Matcher matcher, const float[:, ::1] probabilities, columns, float grain):
@@ -75,7 +80,8 @@ cdef class Screen:
         self.note_values = np.empty((matcher.n, self.n_contexts), np.int8)
         self.lowest = np.full(len(columns), 127, np.int8)
         self.highest = np.full(len(columns), -127, np.int8)
-        self.histogram = np.zeros((len(columns), BINS, 2), np.float32)
+        self.histogram = np.zeros((len(columns), BINS), np.uint64)
+        self.unit = (matcher.n + 64) / <float>2**29
         with nogil:
             self.gather()
 
@@ -131,27 +137,29 @@ cdef class Screen:
 
     cdef inline Moment* bins(self, int k) noexcept nogil:
         """Return a column's bins, which a signed value indexes."""
-        return <Moment*>&self.histogram[k, -UNDEFINED, 0]
+        return &self.histogram[k, -UNDEFINED]
+
+    cdef inline Moment moment(self, float occurred, float p) noexcept nogil:
+        cdef float scale = 1 / self.unit
+        cdef int64_t gradient = <int64_t>((occurred - p) * scale)
+        return (<Moment>gradient << 32) + <uint32_t>(max(p * (1 - p), 0) * scale)
 
     cdef inline void add_note(self, size_t row, uint32_t mask) noexcept nogil:
         cdef uint32_t kept = self.lanes[row]
         cdef int lane, observed = self.matcher.observed[row]
         cdef float p, share = 0, occurred = (mask >> observed) & 1
         cdef size_t cell
+        cdef Moment moment
         while mask:
             lane = lowest_bit(mask)
             cell = self.first[row] + count_bits(kept & (((<uint32_t>1) << lane) - 1))
             p = self.probability[cell]
             share += p
-            tally(
-                self.bins(0), &self.cell_values[cell, 0], self.n_targets,
-                (lane == observed) - p, p * (1 - p),
-            )
+            moment = self.moment(lane == observed, p)
+            tally(self.bins(0), &self.cell_values[cell, 0], self.n_targets, moment)
             mask &= mask - 1
-        tally(
-            self.bins(self.n_targets), &self.note_values[row, 0], self.n_contexts,
-            occurred - share, max(share * (1 - share), 0),
-        )
+        moment = self.moment(occurred, share)
+        tally(self.bins(self.n_targets), &self.note_values[row, 0], self.n_contexts, moment)
 
     cdef void add_parent(self, Py_ssize_t parent) noexcept nogil:
         cdef size_t i, row
@@ -168,14 +176,12 @@ cdef class Screen:
             if mask:
                 self.add_note(row, mask)
 
-    cdef inline bint improves(
-        self, Child* child, float gradient, float curvature, int low, int high
-    ) noexcept nogil:
+    cdef inline bint improves(self, Child* child, Moment moment, int low, int high) noexcept nogil:
         """Put a condition in ``child`` if it would lower the objective more than the one there."""
-        cdef float excess = fabsf(gradient) - self.penalty
+        cdef float excess = fabsf(<int32_t>(moment >> 32) * self.unit) - self.penalty
         if excess <= 0:
             return False
-        curvature = max(curvature, 0)
+        cdef float curvature = <uint32_t>moment * self.unit
         excess -= self.noise * sqrtf(curvature)
         cdef float gain = excess * excess / (2 * (curvature + 2 * self.l2 + <float>0.1))
         if excess <= 0 or gain <= child.gain:
@@ -188,22 +194,20 @@ cdef class Screen:
         cdef const Moment* bins = self.bins(k)
         cdef int value, low = self.lowest[k], high = self.highest[k]
         cdef Child blank = Child(parent, self.columns[k], 0, 0, self.least_gain, 0)
-        cdef Moment below = Moment(0, 0), above = Moment(0, 0)
+        cdef Moment below = 0, above = 0
         cdef size_t n = 0
         out[0] = blank
         if tests & BY_VALUE:
             for value in range(low, high + 1):
-                if self.improves(out + n, bins[value].gradient, bins[value].curvature, value, value):
+                if self.improves(out + n, bins[value], value, value):
                     n += 1
                     out[n] = blank
         if tests & BY_THRESHOLD:
             for value in range(high - low):
-                below.gradient += bins[low + value].gradient
-                below.curvature += bins[low + value].curvature
-                above.gradient += bins[high - value].gradient
-                above.curvature += bins[high - value].curvature
-                self.improves(out + n, above.gradient, above.curvature, high - value, 127)
-                self.improves(out + n, below.gradient, below.curvature, -127, low + value)
+                below += bins[low + value]
+                above += bins[high - value]
+                self.improves(out + n, above, high - value, 127)
+                self.improves(out + n, below, -127, low + value)
             n += out[n].gain > self.least_gain
         return n
 

@@ -12,8 +12,8 @@ from music21_pulse.learning.problem import Problem
 from music21_pulse.learning.solvers import Solver
 from music21_pulse.parallel import progress
 
-#: Before the last round, weights need only be good enough to screen candidates by.
-ROUGH = 4
+#: Until the final fit, weights need only be good enough to screen candidates by.
+ROUGH_PASSES = 2
 
 
 def discover(problem: Problem, growth: Growth, solver: Solver, tolerance: float, seed: int) -> None:
@@ -21,18 +21,18 @@ def discover(problem: Problem, growth: Growth, solver: Solver, tolerance: float,
     rng = np.random.default_rng(seed)
     for number in progress(range(growth.rounds), "Discovering features", growth.rounds):
         before = _active(problem)
-        problem.renew(*growth.propose(problem, number), growth.l2)
-        solver(problem, ROUGH * tolerance, rng)
+        problem.add(*growth.propose(problem, number))
+        solver(problem, tolerance, rng, ROUGH_PASSES)
         if number >= growth.warm_up and len(before ^ _active(problem)) <= len(before) / 100:
             break
-    problem.renew()
-    if not solver(problem, tolerance, rng):
+    problem.prune()
+    if not solver(problem, tolerance, rng, None):
         warnings.warn(
             "the solver ran out of iterations; raise tolerance, l1 or l2",
             ConvergenceWarning,
             stacklevel=2,
         )
-    problem.renew()
+    problem.prune()
 
 
 def _active(problem: Problem) -> set[object]:

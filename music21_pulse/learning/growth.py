@@ -19,7 +19,8 @@ from music21_pulse.learning.solvers import in_pieces
 from music21_pulse.viewpoints.encoder import Column
 
 ROOT = -1  #: The parent of single conditions.
-Proposal = tuple[list[Feature], list[float]]
+Floats = NDArray[np.float64]
+Proposal = tuple[list[Feature], Floats, Floats]  #: With l1 and l2.
 
 
 @dataclass
@@ -34,7 +35,7 @@ class Growth:
 
     warm_up = 0  #: Rounds that propose single conditions only.
     grain = 0.1  #: Candidate notes less probable than this are sampled when screening.
-    noise = 0.0  #: The L1 penalty added per standard deviation of a feature's count.
+    noise = 0.0  #: Standard deviations by which a candidate's gradient must clear its penalty.
     least_gain = 0.0  #: Nats that a candidate must promise.
     thresholds = False
 
@@ -42,9 +43,15 @@ class Growth:
         """Return the parents and columns of one round."""
         raise NotImplementedError
 
-    def _penalties(self, parents: list[Feature], columns: list[Column]) -> NDArray[np.float64]:
+    def _penalties(self, parents: list[Feature], columns: list[Column]) -> Floats:
         """Return the L1 penalty of each parent's children in each column, or inf to bar them."""
         raise NotImplementedError
+
+    def _penalties_in_fit(
+        self, features: list[Feature], l1: Floats, curvatures: Floats
+    ) -> tuple[Floats, Floats]:
+        """Return the L1 and L2 penalties of admitted features."""
+        return l1, np.full(len(l1), self.l2)
 
     def propose(self, problem: Problem, number: int) -> Proposal:
         """Return the new features of one round, the most promising first."""
@@ -58,9 +65,10 @@ class Growth:
         children = self._screen(problem, np.array(numbers), [order[c] for c in columns], penalties)
 
         known = {problem.features[f] for f in np.flatnonzero(problem.weights).tolist()}
+        known |= problem.redundant
         rows = {f: row for row, f in enumerate(numbers)}
         places = {order[column]: k for k, column in enumerate(columns)}
-        found: dict[Feature, float] = {}
+        found: dict[Feature, tuple[float, float]] = {}
         best = np.argsort(-children["gain"], kind="stable")[: 3 * self.admit]
         for parent, column, low, high, _, curvature in children[best].tolist():
             viewpoint, lag = problem.encoder.columns[column]
@@ -68,10 +76,11 @@ class Growth:
             child = join(problem.features[parent], condition) if parent != ROOT else (condition,)
             if child not in known and child not in found:
                 penalty = penalties.item(rows[parent], places[column])
-                found[child] = penalty + self.noise * curvature**0.5
+                found[child] = penalty, curvature
                 if len(found) == self.admit:
                     break
-        return list(found), list(found.values())
+        l1, curvatures = np.array(list(found.values())).reshape(-1, 2).T
+        return list(found), *self._penalties_in_fit(list(found), l1, curvatures)
 
     def _screen(
         self,
@@ -118,7 +127,7 @@ class Backwards(Growth):
         active = np.flatnonzero(problem.weights).tolist()
         return [f for f in active if problem.features[f][0].viewpoint in growing], columns
 
-    def _penalties(self, parents: list[Feature], columns: list[Column]) -> NDArray[np.float64]:
+    def _penalties(self, parents: list[Feature], columns: list[Column]) -> Floats:
         names = np.array([viewpoint.name for viewpoint, _ in columns])
         lags = np.array([lag for _, lag in columns])
         families = np.array([parent[0].viewpoint if parent else "" for parent in parents])[:, None]
@@ -130,11 +139,12 @@ class Joining(Growth):
     """Joins any condition to any active feature. The penalty grows with the number of conditions."""
 
     warm_up = 2
-    noise = 0.5
+    noise = 1.0
     least_gain = 0.1
     thresholds = True
-    max_size = 4
-    per_condition = 1.6
+    max_size = 3
+    per_condition = 2.5
+    grain = 0.15
 
     def _plan(self, problem: Problem, number: int) -> tuple[list[int], list[Column]]:
         if number < self.warm_up:
@@ -142,6 +152,15 @@ class Joining(Growth):
         active = np.flatnonzero(problem.weights).tolist()
         return [f for f in active if len(problem.features[f]) < self.max_size], list(self.columns)
 
-    def _penalties(self, parents: list[Feature], columns: list[Column]) -> NDArray[np.float64]:
+    def _penalties(self, parents: list[Feature], columns: list[Column]) -> Floats:
         sizes = np.array([len(parent) for parent in parents])
         return np.outer(self.l1 * self.per_condition**sizes, np.ones(len(columns)))
+
+    def _penalties_in_fit(
+        self, features: list[Feature], l1: Floats, curvatures: Floats
+    ) -> tuple[Floats, Floats]:
+        """Scale both penalties with how much the data say of a feature, which was chosen from
+        many for its gradient and so is overrated. Single conditions are few, and get off lightly."""
+        single = np.array([len(feature) == 1 for feature in features], dtype=bool)
+        l1 = l1 + np.where(single, 0.2, 0.5) * np.sqrt(curvatures)
+        return l1, np.where(single, 0.2, 1) * self.l2 * (1 + curvatures / 130)

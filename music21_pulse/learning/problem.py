@@ -7,14 +7,13 @@ The objective is the negative log-likelihood, summed in nats, plus ``l1 * |weigh
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import compress
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from music21_pulse._kernels import engine
 from music21_pulse.learning.features import Feature, compile_features, matcher
-from music21_pulse.viewpoints.encoder import Encoded, Encoder
+from music21_pulse.viewpoints.encoder import Encoded, Encoder, aligned
 
 #: Bytes of matches to keep between steps. Features past this are matched again at each visit.
 MATCH_BUDGET = 192 * 2**20
@@ -31,18 +30,47 @@ class Problem:
         self.encoder, self.observed, self.offsets = encoder, encoded.observed, offsets
         self.matcher = matcher(encoded, compile_features([], encoder), MATCH_BUDGET)
         self.features: list[Feature] = []
+        self.redundant: set[Feature] = set()
+        self._first_with: dict[int, Feature] = {}
         self.weights, self.l1, self.l2 = np.zeros((3, 0))
-        self.odds, self.totals = np.empty_like(offsets), np.empty(len(offsets), np.float32)
+        self.odds, self.totals = (
+            aligned(offsets.shape, np.float32),
+            np.empty(len(offsets), np.float32),
+        )
         self.refresh()
 
-    def renew(self, new: Sequence[Feature] = (), l1: ArrayLike = (), l2: float = 0) -> None:
-        """Drop the features whose weight is zero, and add new ones at zero."""
-        active = self.weights != 0
-        self.features = [*compress(self.features, active), *new]
-        self.weights = np.concatenate([self.weights[active], np.zeros(len(new))])
-        self.l1 = np.concatenate([self.l1[active], l1])
-        self.l2 = np.concatenate([self.l2[active], np.full(len(new), l2)])
-        self.matcher.use(*compile_features(self.features, self.encoder), np.flatnonzero(active))
+    def add(self, new: Sequence[Feature], l1: ArrayLike, l2: ArrayLike) -> None:
+        """Add features at weight zero, in place of those whose weight is zero now.
+
+        One that holds exactly where an earlier one does would say nothing new, and is left out.
+        """
+        active = np.flatnonzero(self.weights)
+        self._keep(active, new, l1, l2)
+        fresh = []
+        for k, fingerprint in enumerate(self.matcher.fingerprints(len(active)).tolist()):
+            if self._first_with.setdefault(fingerprint, new[k]) == new[k]:
+                fresh.append(len(active) + k)
+            else:
+                self.redundant.add(new[k])
+        if len(fresh) < len(new):
+            self._keep(np.concatenate([np.arange(len(active)), fresh]).astype(np.int64))
+
+    def prune(self) -> None:
+        """Drop the features whose weight is zero."""
+        self._keep(np.flatnonzero(self.weights))
+
+    def _keep(
+        self,
+        kept: NDArray[np.int64],
+        new: Sequence[Feature] = (),
+        l1: ArrayLike = (),
+        l2: ArrayLike = (),
+    ) -> None:
+        self.features = [*(self.features[f] for f in kept.tolist()), *new]
+        self.weights = np.concatenate([self.weights[kept], np.zeros(len(new))])
+        self.l1 = np.concatenate([self.l1[kept], l1])
+        self.l2 = np.concatenate([self.l2[kept], l2])
+        self.matcher.use(*compile_features(self.features, self.encoder), kept)
 
     def refresh(self) -> None:
         """Work out the probabilities from the weights."""

@@ -1,4 +1,7 @@
-"""Solvers. Each improves a problem's weights in place, and says whether it converged."""
+"""Solvers. Each improves a problem's weights in place, and says whether it converged.
+
+``passes`` asks coordinate descent for a rough fit, of at most that many sweeps.
+"""
 
 from __future__ import annotations
 
@@ -10,7 +13,7 @@ from numpy.typing import NDArray
 from music21_pulse._kernels import engine
 from music21_pulse.learning.problem import Problem
 
-Solver = Callable[[Problem, float, np.random.Generator], bool]
+Solver = Callable[[Problem, float, np.random.Generator, int | None], bool]
 
 MAX_SWEEPS = 1000
 MAX_EPOCHS = 100
@@ -23,7 +26,9 @@ def in_pieces(items: NDArray[np.int64], cost: int) -> list[NDArray[np.int64]]:
     return [items[start : start + size] for start in range(0, len(items), size)]
 
 
-def coordinate_descent(problem: Problem, tolerance: float, rng: np.random.Generator) -> bool:
+def coordinate_descent(
+    problem: Problem, tolerance: float, rng: np.random.Generator, passes: int | None = None
+) -> bool:
     """Sweep over the weights until all meet the optimality conditions.
 
     A weight meets them if it is within ``tolerance`` standard errors of its best value given the
@@ -31,7 +36,7 @@ def coordinate_descent(problem: Problem, tolerance: float, rng: np.random.Genera
     """
     violations = np.zeros(len(problem.weights))
     everything = working = np.arange(len(violations))
-    for _ in range(MAX_SWEEPS):
+    for _ in range(passes or MAX_SWEEPS):
         for piece in in_pieces(working, len(problem.odds)):
             engine.descend(
                 problem.matcher,
@@ -65,7 +70,9 @@ def adagrad_epochs(problem: Problem, rng: np.random.Generator) -> Iterator[float
         yield problem.objective()
 
 
-def adagrad(problem: Problem, tolerance: float, rng: np.random.Generator) -> bool:
+def adagrad(
+    problem: Problem, tolerance: float, rng: np.random.Generator, passes: int | None = None
+) -> bool:
     """Run AdaGrad until five epochs gain less than ``tolerance`` nats per thousand notes."""
     best: list[float] = []
     for _, objective in zip(range(MAX_EPOCHS), adagrad_epochs(problem, rng), strict=False):

@@ -18,7 +18,7 @@ from music21_pulse.learning.spaces import MAX_LAG
 from music21_pulse.melody import Melody
 from music21_pulse.models.base import entropy
 from music21_pulse.models.storage import State
-from music21_pulse.viewpoints.encoder import LANES, Column, Encoded, Encoder
+from music21_pulse.viewpoints.encoder import LANES, Column, Encoded, Encoder, aligned
 from music21_pulse.viewpoints.symbols import NO_SYMBOL, starts, symbols
 from music21_pulse.viewpoints.viewpoint import find
 
@@ -105,7 +105,8 @@ class Field:
         scores = encoded.offsets.copy()
         for (layer, factor), compiled in zip(self.layers, self._compiled, strict=True):
             if layer not in shared:
-                shared[layer] = np.zeros_like(scores)
+                shared[layer] = aligned(scores.shape, np.float32)
+                shared[layer].fill(0)
                 matcher(encoded, compiled).add_scores(layer.weights, shared[layer])
             scores += shared[layer] if factor == 1 else np.float32(factor) * shared[layer]
         return scores

@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 
 #: Values for the settings that are left at None.
 PAPER_DEFAULTS = {"l1": 0.7, "l2": 0.0, "rounds": MAX_LAG + 1, "admit": 100_000}
-DEFAULTS = {"l1": 1.5, "l2": 10.0, "rounds": 7, "admit": 400}
+DEFAULTS = {"l1": 1.5, "l2": 20.0, "rounds": 5, "admit": 500}
 #: The factor on a base model's weights: another repertoire is never quite the same.
 TRUST = 0.9
 
@@ -96,7 +96,7 @@ class Pulse(Model):
         rounds: int | None = None,
         admit: int | None = None,
         solver: str = "descent",
-        tolerance: float = 0.25,
+        tolerance: float = 0.5,
         tune: bool = False,
         seed: int = 0,
     ) -> None:

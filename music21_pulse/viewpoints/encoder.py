@@ -6,10 +6,11 @@ shortlist, and the last lane stands for every allowed pitch that is not on it.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from numbers import Integral
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,6 +33,13 @@ from music21_pulse.viewpoints.viewpoint import LIMIT, UNDEFINED, Viewpoint
 LANES = 32
 _RATIOS = encoding.ratio_classes(TIMING_VALUES)
 _TIMES = ("onset", "duration", "bar_position", "beat_strength")
+
+
+def aligned(shape: tuple[int, ...], dtype: type[np.generic]) -> NDArray[Any]:
+    """Return an empty array that starts on a cache line, so that no vector load straddles two."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    memory = np.empty(size + 64, np.uint8)
+    return np.ndarray(shape, dtype, memory, -encoding.address(memory) % 64)
 
 
 class Column(NamedTuple):
@@ -115,7 +123,7 @@ class Encoder:
             gaps, times = np.full(n, NO_SYMBOL), np.full((len(_TIMES), n), np.nan)
         history = np.empty((n, Slot.N_SLOTS), np.int8)
         encoded = Encoded(
-            targets=np.empty((self.n_targets, n, LANES), np.int8),
+            targets=aligned((self.n_targets, n, LANES), np.int8),
             contexts=np.full((len(self._context_slots), -(-n // 64) * 64), UNDEFINED, np.int8),
             candidates=np.empty((n, LANES), np.int8),
             offsets=np.empty((n, LANES), np.float32),

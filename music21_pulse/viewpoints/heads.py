@@ -2,8 +2,8 @@
 
 Each remembered note votes for what happened at it, with a vote of ``exp(resemblance)``. A head
 is one way of measuring resemblance. For each cue it has three weights: for matching now, for
-having matched lately (decay 0.7 a note) and for having matched all along (0.95). Two more follow,
-for the logarithm of the distance back and for being the opening note.
+having matched lately (decay 0.7 a note) and for having matched all along (0.95). Three more follow:
+for the logarithm of the distance back, for being the opening note, and a constant.
 
 The weights were chosen on Essen folk songs outside the benchmark, and are part of the meaning of
 the echo viewpoints: saved models depend on them.
@@ -15,26 +15,26 @@ _NO_RHYTHM = [0.0] * 12
 
 # fmt: off
 #     last pitch        last step         last contour
-#     last gap          place in the bar  place in 2 bars   place in 4 bars   distance, opening
+#     last gap          place in the bar  place in 2 bars   place in 4 bars   the last three
 _PITCH_HEAD = [
-    0.7, 1.0, 0.26,     0.4, 1.4, 0.27,   -0.6, -0.6, -0.15,
-    *_NO_RHYTHM,                                                              0.6, 1.7,
+    0.9, 1.1, 0.04,     -0.4, 1.2, 0.03,  0.1, -0.6, 0.13,
+    *_NO_RHYTHM,                                                              1.2, 2.6, -10.5,
 ]
 _SHAPE_HEAD = [
-    -1.2, 0.7, 0.11,    0.8, 1.9, 0.28,   -0.6, 0.6, 0.02,
-    *_NO_RHYTHM,                                                              0.7, 0.0,
+    -0.4, 0.2, 0.01,    0.7, 2.0, 0.29,   0.0, 0.4, 0.0,
+    *_NO_RHYTHM,                                                              0.4, 0.0, -5.8,
 ]
 _PITCH_HEAD_IN_RHYTHM = [
-    0.6, 0.9, 0.23,     0.4, 0.8, 0.23,   -0.5, -0.6, -0.13,
-    0.5, -0.2, -0.02,   0.9, 0.3, -0.06,  1.1, 0.0, -0.04,  1.3, 0.2, -0.02,  -0.3, 2.3,
+    1.1, 1.0, 0.05,     0.1, 0.6, 0.02,   -0.2, -0.4, 0.04,
+    0.7, -0.3, 0.13,    1.0, 0.2, 0.01,   1.1, -0.2, -0.05, 1.2, 0.1, -0.07,  0.9, 3.3, -11.0,
 ]
 _SHAPE_HEAD_IN_RHYTHM = [
-    -0.6, 0.4, 0.06,    1.3, 1.1, 0.14,   0.0, 0.0, -0.06,
-    2.5, 0.5, -0.02,    1.4, 0.7, -0.05,  0.7, 0.2, -0.07,  0.5, 0.2, 0.01,   -0.6, 0.0,
+    -0.2, 0.1, -0.01,   1.0, 1.0, 0.14,   0.6, -0.1, -0.07,
+    4.0, 0.5, -0.05,    1.1, 0.7, -0.04,  0.4, 0.3, -0.05,  0.2, 0.0, 0.06,   -0.7, 0.0, -8.0,
 ]
 _TIMING_HEAD = [
-    0.4, 0.4, 0.05,     0.0, 0.7, 0.16,   0.2, 0.0, -0.14,
-    0.5, 0.1, 0.05,     3.1, 0.2, -0.05,  1.2, -0.1, 0.04,  0.6, 0.2, -0.01,  -0.5, 0.0,
+    0.6, 0.3, 0.02,     0.3, 0.4, 0.15,   0.1, 0.0, -0.1,
+    0.6, 0.0, 0.03,     2.8, 0.2, -0.04,  1.2, -0.2, 0.07,  0.4, 0.2, -0.02,  -0.4, 0.0, -3.6,
 ]
 # fmt: on
 
