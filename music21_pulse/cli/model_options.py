@@ -1,0 +1,137 @@
+"""The options that describe a model to train, and the model that they describe."""
+
+from __future__ import annotations
+
+import argparse
+import json
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from music21_pulse.errors import SettingError
+from music21_pulse.melody import Melody
+from music21_pulse.models.base import Model
+from music21_pulse.models.hybrid import Hybrid
+from music21_pulse.models.loading import load
+from music21_pulse.models.ngram import NGram
+from music21_pulse.models.pulse import Pulse
+from music21_pulse.models.settings import check_choice
+from music21_pulse.models.short_term import ShortTerm
+from music21_pulse.viewpoints.symbols import Target, stack
+
+BUNDLED: dict[str, Target] = {"bundled": "pitch", "bundled-timing": "timing"}
+
+KINDS: dict[str, Callable[[], Model]] = {
+    "pulse": Pulse,
+    "short-term": ShortTerm,
+    "ngram": lambda: NGram("long"),
+    "ngram-short": lambda: NGram("short"),
+}
+
+_FLAG: dict[str, Any] = {"action": "store_const", "const": True}
+
+#: Each is a constructor keyword of the same name.
+_SETTINGS: dict[str, dict[str, Any]] = {
+    "features": {"help": 'full (default), pitch, or the paper\'s notation, as in "PI*C*K"'},
+    "target": {"choices": ("pitch", "timing"), "help": "what to predict (default: pitch)"},
+    "alphabet": {"metavar": "PITCHES", "help": "'corpus', or MIDI numbers such as 60,62,64"},
+    "base": {"metavar": "MODEL", "help": "adapt this model: a file, bundled or bundled-timing"},
+    "relative": {**_FLAG, "help": "leave out absolute pitch, so that transposing changes nothing"},
+    "l1": {"type": float, "help": "the L1 penalty: higher keeps fewer features"},
+    "l2": {"type": float, "help": "the L2 penalty"},
+    "tune": {**_FLAG, "help": "search for the L1 penalty on a validation split"},
+    "solver": {"help": "'adagrad' for the paper's optimiser"},
+    "seed": {"type": int, "help": "for the validation split and AdaGrad"},
+    "escape": {"choices": ("C", "X"), "help": "an n-gram model's escape method (default: C)"},
+    "update_exclusion": {**_FLAG, "help": "use update exclusion in an n-gram model"},
+    "bias": {"type": float, "help": "a hybrid's bias (default: chosen on the training data)"},
+}
+_FOR_EVERY_PART = ("target", "alphabet")
+
+
+def add_model_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group(
+        "model options",
+        "In a hybrid, --target and --alphabet go to every part, and any other option to the\n"
+        "first part that has it.",
+    )
+    group.add_argument(
+        "--kind", help=f"{', '.join(KINDS)}, or a hybrid such as pulse+short-term (default: pulse)"
+    )
+    for name, declaration in _SETTINGS.items():
+        group.add_argument(_option(name), **declaration)
+    group.add_argument(
+        "--set",
+        action="append",
+        metavar="[KIND.]NAME=VALUE",
+        help="any other setting, as in rounds=3 or short-term.window=50; may be repeated",
+    )
+
+
+def given_model_options(options: argparse.Namespace) -> list[str]:
+    names = ("kind", *_SETTINGS, "set")
+    return [_option(name) for name in names if getattr(options, name) is not None]
+
+
+def build_model(options: argparse.Namespace, melodies: list[Melody]) -> Model:
+    """Return the unfitted model that the options describe."""
+    kinds = (options.kind or "pulse").split("+")
+    for kind in kinds:
+        check_choice("--kind", kind, KINDS)
+    parts: list[tuple[str, Model]] = [(kind, KINDS[kind]()) for kind in kinds]
+    if len(parts) > 1:
+        parts.append(("hybrid", Hybrid([part for _, part in parts])))
+    settings = [(name, getattr(options, name)) for name in _SETTINGS]
+    for key, value in [*settings, *map(_assignment, options.set or [])]:
+        if value is None:
+            continue
+        kind, _, name = key.rpartition(".")
+        takers = [part for its, part in parts if kind in ("", its) and name in part.get_params()]
+        if not takers and (name, value) != ("target", "pitch"):
+            known = dict.fromkeys(name for _, part in parts for name in part.get_params())
+            raise SettingError(f"{'+'.join(kinds)} has no setting {key}; it has {', '.join(known)}")
+        if name == "alphabet":
+            value = _alphabet(str(value), melodies)
+        elif name == "base":
+            value = load_model(str(value))
+        for part in takers if name in _FOR_EVERY_PART else takers[:1]:
+            part.set_params(**{name: value})
+    return parts[-1][1]
+
+
+def load_file(name: str) -> Any:
+    """Open a saved model or trainer, or a bundled model."""
+    return load(target=BUNDLED[name]) if name in BUNDLED else load(name)
+
+
+def load_model(name: str) -> Model:
+    model = load_file(name)
+    if not isinstance(model, Model):
+        raise SettingError(f"{name}: this file holds a {model.kind}, but a model is needed")
+    return model
+
+
+def _option(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def _assignment(text: str) -> tuple[str, Any]:
+    key, equals, value = text.partition("=")
+    if not equals:
+        raise SettingError(f"--set is {text!r}; write it as NAME=VALUE")
+    try:
+        return key, json.loads(value.lower())
+    except ValueError:
+        return key, value
+
+
+def _alphabet(text: str, melodies: list[Melody]) -> list[int]:
+    if text == "corpus":
+        return np.unique(stack(melodies, "pitch")).tolist()
+    try:
+        return [int(pitch) for pitch in text.split(",")]
+    except ValueError:
+        raise SettingError(
+            f"--alphabet is {text!r}; give 'corpus', or MIDI numbers such as 60,62,64"
+        ) from None
