@@ -67,7 +67,7 @@ def evaluate(options: argparse.Namespace) -> None:
         model = build_model(options, [piece for piece in pieces if isinstance(piece, Melody)])
         result = cross_validate(model, pieces, folds=options.folds, n_jobs=options.jobs)
         notes = result.table
-        folds, bits = [*map(str, range(options.folds))], [*result.fold_bits, result.bits]
+        folds, bits = [*map(str, range(options.folds))], [*result.fold_bits.tolist(), result.bits]
     if options.output:
         write(notes, options.output)
     write_csv({"fold": [*folds, "mean"], "bits": np.round(bits, 4)}, sys.stdout)

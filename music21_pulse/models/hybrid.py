@@ -83,9 +83,9 @@ class Hybrid(Model):
         self._fitted = fitted, _choose_bias(models, melodies) if self.bias is None else bias
 
     def _distributions(self, melodies: Sequence[Melody]) -> NDArray[np.float64]:
-        parts = [model._distributions(melodies) for model in self.models_]
+        parts = np.array([model._distributions(melodies) for model in self.models_])
         weights = _weights(np.array([entropy(rows) for rows in parts]), self.bias_)
-        return sum(weight[:, None] * rows for weight, rows in zip(weights, parts, strict=True))
+        return np.einsum("mn,mns->ns", weights, parts)
 
     def _state(self) -> State:
         parts = [pack(model) for model in self.models_]

@@ -123,7 +123,7 @@ class _Counts:
             raise SettingError(f"max_order is {model.max_order}; the limit is {ppm.MAX_ORDER}")
         self.allowed = allowed_symbols(model.alphabet, model.target)
         listed = None if model.alphabet is None else np.flatnonzero(self.allowed).tolist()
-        self.settings = model.get_params() | {"alphabet": listed}
+        self.settings: State = model.get_params() | {"alphabet": listed}
         self.heard = self.starts = np.empty(0, dtype=np.int64)
         self.tree: ppm.Tree | None = None
         self.fallback = self._fallback(MIDDLE_OF_STAFF)
@@ -153,7 +153,7 @@ class _Counts:
         if not len(known):
             needs = "notes" if self.settings["target"] == "pitch" else "times between onsets"
             raise SettingError(f"the training melodies have no {needs} to learn from")
-        self.heard, self.starts = symbol, firsts
+        self.heard, self.starts = heard, firsts
         self.tree = ppm.Tree(symbol, reach)
         self.fallback = self._fallback(int(np.median(known)))
 

@@ -87,7 +87,7 @@ def sample(
         melody = Melody(
             [*melody.pitch, _draw(chances, temperature, rng)],
             [*melody.onset, onset],
-            [*melody.duration, None],
+            [*melody.duration, np.nan],
             [*melody.bar_position, position],
             [*melody.beat_strength, strength],
         )
@@ -116,7 +116,7 @@ def _with_rhythm(melody: Melody) -> Melody:
 def _can_be_notated(times: NDArray[np.float64]) -> NDArray[np.bool_]:
     """Whether each time falls on a 32nd note or a triplet 16th, so that ties stay writable."""
     units = np.outer(times, (8, 6))
-    return (np.abs(units - units.round()) < 1e-3).any(axis=1)
+    return np.abs(units - units.round()).min(axis=1) < 1e-3
 
 
 def _narrowed(chances: NDArray[np.float64], kept: NDArray[np.bool_]) -> NDArray[np.float64]:

@@ -63,7 +63,7 @@ def surprisal(model: Model, melody: Source, *, axes: Sequence[Axes] | None = Non
     return [roll, values]
 
 
-def _spans(tune: Melody) -> tuple[NDArray[np.float64], NDArray[np.float64], str]:
+def _spans(tune: Melody) -> tuple[NDArray[np.floating], NDArray[np.floating], str]:
     """Return the edges of the notes' columns, where each note ends, and the unit of both."""
     if not (np.diff(tune.onset) > 0).all() or np.isnan(tune.onset[0]):
         edges = np.arange(len(tune) + 1) - 0.5
@@ -74,7 +74,7 @@ def _spans(tune: Melody) -> tuple[NDArray[np.float64], NDArray[np.float64], str]
     return edges, ends, "time (quarter notes)"
 
 
-def _shade(roll: Axes, edges: NDArray[np.float64], rows: NDArray[np.float64], low: int) -> None:
+def _shade(roll: Axes, edges: NDArray[np.floating], rows: NDArray[np.floating], low: int) -> None:
     from matplotlib.colors import LinearSegmentedColormap, PowerNorm
 
     mesh = roll.pcolormesh(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -30,7 +30,7 @@ class _Profile(NamedTuple):
 
     name: str
     labels: Sequence[str]
-    values: dict[str, NDArray[np.integer]]
+    values: Mapping[str, NDArray[np.integer]]
 
 
 def weights(model: Model, *, axes: Sequence[Axes] | None = None) -> list[Axes]:
