@@ -12,6 +12,8 @@ from music21_pulse.models.ngram import NGram
 from music21_pulse.models.pulse import Pulse
 from music21_pulse.models.short_term import ShortTerm
 from music21_pulse.plugin.expectation import model_extractors, register_fixed_extractors
+from music21_pulse.plugin.extractors import register
+from music21_pulse.plugin.trainer import Trainer
 from music21_pulse.plugin.writers import write
 from music21_pulse.reading import read
 from music21_pulse.viewpoints import declare_viewpoint
@@ -26,12 +28,23 @@ __all__ = [
     "PulseError",
     "PulseWarning",
     "ShortTerm",
+    "Trainer",
     "cross_validate",
     "declare_viewpoint",
     "load",
     "model_extractors",
     "read",
+    "register",
     "write",
 ]
 
 register_fixed_extractors()
+
+
+def __getattr__(name: str) -> type:
+    """Import ``PulseTransformer`` when it is first used, as scikit-learn is slow to import."""
+    if name != "PulseTransformer":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from music21_pulse.plugin.transformer import PulseTransformer
+
+    return PulseTransformer

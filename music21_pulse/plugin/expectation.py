@@ -13,7 +13,7 @@ from music21_pulse.errors import MelodyError, SettingError
 from music21_pulse.melody import Melody
 from music21_pulse.models.base import Model
 from music21_pulse.models.settings import check_choice
-from music21_pulse.plugin.extractors import Extractor, class_attributes, extractors_of, register
+from music21_pulse.plugin.extractors import Extractor, class_bodies, extractors_of, register
 from music21_pulse.plugin.scorers import Block, Scorer
 from music21_pulse.viewpoints.symbols import Target, starts
 
@@ -98,17 +98,13 @@ def model_extractors(
         raise SettingError(f"model is {model!r:.60}; give a fitted model, such as pulse.load()")
     check_choice("parts", parts, ("top", "all"))
     model.next_note(Melody([]))  # An unfitted model fails here, not once for every piece.
-    return extractors_of(_Expectation(copy.deepcopy(model), parts), prefix)
+    return extractors_of([_Expectation(copy.deepcopy(model), parts)], prefix)
 
 
-def _fixed_extractors() -> list[type[Extractor]]:
-    scorers = [_BundledExpectation("pitch"), _BundledExpectation("timing")]
-    pairs = [(scorer, block) for scorer in scorers for block in range(len(scorer.blocks))]
-    bodies = [class_attributes(*pair, "PL", number) for number, pair in enumerate(pairs, 1)]
-    return [type(body["id"], (Extractor,), body | {"__module__": __name__}) for body in bodies]
-
-
-FIXED_EXTRACTORS = _fixed_extractors()
+FIXED_EXTRACTORS: list[type[Extractor]] = [
+    type(body["id"], (Extractor,), body | {"__module__": __name__})
+    for body in class_bodies([_BundledExpectation("pitch"), _BundledExpectation("timing")], "PL")
+]
 # As attributes of this module they travel to a DataSet's workers by name, without their models.
 globals().update({extractor.id: extractor for extractor in FIXED_EXTRACTORS})
 

@@ -10,12 +10,13 @@ import warnings
 from collections.abc import Iterable, Sequence
 from typing import Any, ClassVar
 
-from music21 import features, stream
+from music21 import features
 from music21.features import jSymbolic, native
 
 from music21_pulse.errors import PulseError, ReadWarning, SettingError
 from music21_pulse.plugin.instances import (
     Failure,
+    as_instance,
     instance_id,
     melodies_of,
     once,
@@ -32,7 +33,7 @@ class Extractor(features.FeatureExtractor):
     scorer: ClassVar[Scorer]
     block: ClassVar[int]
     discrete = False
-    isSequential = True
+    isSequential: Any = True
     _failure: Failure | None = None
 
     @classmethod
@@ -47,14 +48,9 @@ class Extractor(features.FeatureExtractor):
 
     def setData(self, dataOrStream: Any) -> None:
         """Take a DataInstance, a Stream, or anything else that a DataSet can hold."""
-        if dataOrStream is None or isinstance(dataOrStream, features.DataInstance):
-            super().setData(dataOrStream)
-            return
-        # Given a Stream at once, a DataInstance would copy it to strip its ties.
-        is_stream = isinstance(dataOrStream, stream.Stream)
-        self.stream = dataOrStream
-        self.data = features.DataInstance(None if is_stream else dataOrStream)
-        self.data.stream = dataOrStream if is_stream else None
+        if dataOrStream is not None:
+            self.data = as_instance(dataOrStream)
+            self.stream = None if self.data is dataOrStream else dataOrStream
 
     def extract(self, source: Any = None) -> features.Feature:
         """Return the feature of ``source``, or of the piece that was set before."""
@@ -118,56 +114,56 @@ class _Blank(features.Feature):
 class _Bound(type):
     """The type of extractors made at run time, which ``pickle`` cannot find by name."""
 
-
-def class_attributes(scorer: Scorer, block: int, prefix: str, number: int) -> dict[str, Any]:
-    """Return the body of the extractor class for one block."""
-    name, description, columns = scorer.blocks[block]
-    return {
-        "__doc__": description,
-        "id": f"{prefix}{number}",
-        "name": f"{prefix} {name}",
-        "description": description,
-        "dimensions": len(columns),
-        "prefix": prefix,
-        "scorer": scorer,
-        "block": block,
-    }
+    prefix: str
 
 
-def _bound(scorer: Scorer, block: int, prefix: str) -> type[Extractor]:
-    send_by_file(type(scorer))
-    attributes = class_attributes(scorer, block, prefix, block + 1)
-    made: Any = _Bound(attributes["id"], (Extractor,), attributes)
-    return made
-
-
-def _reduce_bound(extractor: Any) -> tuple[Any, ...]:
-    return _bound, (extractor.scorer, extractor.block, extractor.prefix)
-
-
-copyreg.pickle(_Bound, _reduce_bound)
-
-
-def extractors_of(scorer: Scorer, prefix: str) -> list[type[Extractor]]:
-    """Make an extractor for each block, with the ids PREFIX1, PREFIX2, ..."""
+def class_bodies(scorers: Sequence[Scorer], prefix: str) -> list[dict[str, Any]]:
+    """Return the attributes of a class for each block, with the ids PREFIX1, PREFIX2, ..."""
     if not isinstance(prefix, str) or not re.fullmatch(r"[A-Za-z](\w*[A-Za-z_])?", prefix, re.A):
         raise SettingError(
             f"prefix is {prefix!r}; use letters, digits and _, a letter first and no digit last"
         )
-    return [_bound(scorer, block, prefix) for block in range(len(scorer.blocks))]
+    found = [(scorer, *block) for scorer in scorers for block in enumerate(scorer.blocks)]
+    return [
+        {
+            "__doc__": block.description,
+            "id": f"{prefix}{number}",
+            "name": f"{prefix} {block.name}",
+            "description": block.description,
+            "dimensions": len(block.columns),
+            "prefix": prefix,
+            "scorer": scorer,
+            "block": position,
+        }
+        for number, (scorer, position, block) in enumerate(found, 1)
+    ]
+
+
+def _bound(body: dict[str, Any]) -> Any:
+    send_by_file(type(body["scorer"]))
+    return _Bound(body["id"], (Extractor,), body)
+
+
+copyreg.pickle(_Bound, lambda extractor: (_bound, (dict(vars(extractor)),)))
+
+
+def extractors_of(scorers: Sequence[Scorer], prefix: str) -> list[type[Extractor]]:
+    """Make an extractor for each block of some scorers."""
+    return [_bound(body) for body in class_bodies(scorers, prefix)]
 
 
 def register(extractors: Iterable[type[Extractor]]) -> None:
     """Let ``features.extractorsById`` find extractors, in place of earlier ones of their prefix."""
-    extractors = list(extractors)
-    prefixes = {extractor.prefix.upper() for extractor in extractors}
-    listed: Sequence[Any] = native.featureExtractors
-    kept = [item for item in listed if not _is_replaced(item, prefixes, extractors)]
-    taken = {item.id.upper().rstrip("0123456789") for item in (*jSymbolic.featureExtractors, *kept)}
+    new = list(extractors)
+    prefixes = {extractor.prefix.upper() for extractor in new}
+    listed: list[Any] = native.featureExtractors
+    kept = [
+        item
+        for item in listed
+        if item not in new and not (type(item) is _Bound and item.prefix.upper() in prefixes)
+    ]
+    others: list[Any] = [*jSymbolic.featureExtractors, *kept]
+    taken = {item.id.upper().rstrip("0123456789") for item in others}
     if clashes := sorted(prefixes & taken):
-        raise SettingError(f"ids that start with {clashes[0]} are taken; choose another prefix")
-    native.featureExtractors[:] = [*kept, *extractors]
-
-
-def _is_replaced(item: Any, prefixes: set[str], extractors: Sequence[type[Extractor]]) -> bool:
-    return item in extractors or (isinstance(item, _Bound) and item.prefix.upper() in prefixes)  # type: ignore[attr-defined]
+        raise SettingError(f"ids such as {clashes[0]}1 are taken; choose another prefix")
+    listed[:] = [*kept, *new]

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
 
-from music21 import features
+from music21 import features, stream
 
 from music21_pulse.errors import PulseError
 from music21_pulse.melody import Melody
@@ -20,6 +21,17 @@ class Failure(NamedTuple):
 
     error: Exception
     asker: str
+
+
+def as_instance(piece: Any) -> features.DataInstance:
+    """Wrap a piece for our own use. Given a Stream at once, a DataInstance would copy it."""
+    if isinstance(piece, features.DataInstance):
+        return piece
+    if isinstance(piece, stream.Stream):
+        instance = features.DataInstance()
+        instance.stream = piece
+        return instance
+    return features.DataInstance(piece, piece.id if isinstance(piece, Melody) else None)
 
 
 def instance_id(instance: features.DataInstance) -> Any:
@@ -63,7 +75,7 @@ def read_instances(
 ) -> list[list[Melody] | PulseError]:
     """Read many pieces, with their files spread over workers. Extractors reuse the melodies."""
     unread = [item for item in instances if not isinstance(_memory(item).get(parts), list)]
-    files = [item for item in unread if item.streamPath is not None]
+    files = [item for item in unread if isinstance(item.streamPath, str | os.PathLike)]
     # Bare copies, since an instance that music21 has parsed is slow to send.
     bare = [
         features.DataInstance(item.streamPath, None if callable(item._id) else item._id)

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import math
-import re
-import sys
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import compress
@@ -18,6 +16,7 @@ from numpy.typing import NDArray
 from music21_pulse.errors import ReadWarning, SettingError, WriteError
 from music21_pulse.plugin.extractors import Extractor
 from music21_pulse.plugin.instances import instance_id
+from music21_pulse.plugin.text import as_text, distinct
 
 #: Numbers with NaN for missing, or an object array of text with "" for missing.
 Column = NDArray[Any]
@@ -35,45 +34,6 @@ class Table(NamedTuple):
 def is_text(column: Column) -> bool:
     """Tell a column of text from one of numbers."""
     return column.dtype == object
-
-
-def as_text(value: Any) -> str:
-    """Return a class value or title as text, which is empty if the value is missing."""
-    pandas = sys.modules.get("pandas")
-    missing = value is None or (pandas is not None and value is pandas.NA)
-    if missing or (isinstance(value, float | np.floating) and math.isnan(value)):
-        return ""
-    return str(value)
-
-
-def distinct(names: Iterable[str]) -> list[str]:
-    """Number the repeats among names.
-
-    >>> distinct(["Quality", "Quality", "Quality_2"])
-    ['Quality', 'Quality_3', 'Quality_2']
-    """
-    names = list(names)
-    taken = set(names)
-    copies: dict[str, int] = {}
-    result = []
-    for name in names:
-        unique = name
-        while name in copies and unique in taken:
-            copies[name] += 1
-            unique = f"{name}_{copies[name]}"
-        copies.setdefault(name, 1)
-        taken.add(unique)
-        result.append(unique)
-    return result
-
-
-def plain_label(text: str) -> str:
-    """Keep a label to ASCII letters, digits and ``_``, which every writer can carry.
-
-    >>> plain_label("Bach, J.S.")
-    'Bach_J_S'
-    """
-    return re.sub(r"[^A-Za-z0-9]+", "_", text).strip("_")
 
 
 def to_table(

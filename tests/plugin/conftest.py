@@ -3,7 +3,9 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
+from music21 import features
 
 
 def require(found, program):
@@ -37,3 +39,35 @@ def orange():
     python = os.environ.get("ORANGE_PYTHON")
     require(python and shutil.which(python), "Orange (set ORANGE_PYTHON)")
     return lambda script, *arguments: run(python, "-c", script, *arguments).stdout
+
+
+@pytest.fixture(scope="session")
+def make_dataset():
+    """Build a DataSet, serial by default, from tuples of ``addData``'s arguments."""
+
+    def make(extractors, pieces, parallel=False):
+        dataset = features.DataSet(classLabel="Folk Region", featureExtractors=extractors)
+        dataset.runParallel = parallel
+        for piece in pieces:
+            dataset.addData(*piece)
+        return dataset
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def values_of(make_dataset):
+    """Run extractors over pieces in a stock DataSet, and return the rows as an array."""
+
+    def values(extractors, pieces, parallel=False):
+        dataset = make_dataset(extractors, [(piece,) for piece in pieces], parallel)
+        dataset.process()
+        return np.array([row[1:-1] for row in dataset.getFeaturesAsList()], dtype=float)
+
+    return values
+
+
+@pytest.fixture
+def registry(monkeypatch):
+    """Keep a test's registrations from outliving it."""
+    monkeypatch.setattr(features.native, "featureExtractors", [*features.native.featureExtractors])

@@ -34,25 +34,17 @@ class Awkward(features.FeatureExtractor):
         self.feature.vector = [float("nan"), Fraction(1, 4), len(self.data["flat.notes"]) / 7]
 
 
-def dataset_of(extractors, pieces):
-    dataset = features.DataSet(classLabel="Folk Region", featureExtractors=extractors)
-    dataset.runParallel = False
-    for piece in pieces:
-        dataset.addData(*piece)
-    return dataset
-
-
 def tune(length=3):
     return converter.parse("tinynotation: 4/4 " + " ".join("cdefgabc"[:length]))
 
 
 @pytest.fixture(scope="module")
-def awkward():
+def awkward(make_dataset):
     pieces = [
         (tune(row % 7 + 1), value, IDS[row] if row < len(IDS) else None)
         for row, value in enumerate(CLASSES * 3)
     ]
-    return dataset_of([Awkward, *features.extractorsById(["p10", "r31"])], pieces)
+    return make_dataset([Awkward, *features.extractorsById(["p10", "r31"])], pieces)
 
 
 def test_csv_keeps_text_and_numbers(awkward, tmp_path):
@@ -134,10 +126,10 @@ def test_orange_reads_every_value_and_trains(awkward, tmp_path, orange):
 
 
 @pytest.mark.external
-def test_weka_reads_all_extractors_and_tables_without_classes(tmp_path, weka):
-    write(dataset_of(features.extractorsById("all"), [(tune(), "a")]), tmp_path / "all.arff")
+def test_weka_reads_all_extractors_and_tables_without_classes(make_dataset, tmp_path, weka):
+    write(make_dataset(features.extractorsById("all"), [(tune(), "a")]), tmp_path / "all.arff")
     assert "Quality_2" in (tmp_path / "all.arff").read_text("utf-8")
-    write(dataset_of([Awkward], [(tune(),)]), tmp_path / "unlabelled.arff")
+    write(make_dataset([Awkward], [(tune(),)]), tmp_path / "unlabelled.arff")
     write(pd.DataFrame({"id": ["a b"], "surprisal": [1e-7]}), tmp_path / "notes.arff")
     for name in ("all", "unlabelled", "notes"):
         assert "Num Instances:  1" in weka("weka.core.Instances", tmp_path / f"{name}.arff")
@@ -180,10 +172,10 @@ def test_dataframe_index_and_nullable_columns_are_kept():
     assert stream.getvalue() == "id,n,s\nx,1.0,a\ny,,\n"
 
 
-def test_music21s_zeros_for_an_unreadable_file_become_missing(tmp_path):
+def test_music21s_zeros_for_an_unreadable_file_become_missing(make_dataset, tmp_path):
     pieces = [(str(tmp_path / "gone.xml"), "a"), (tune(1), "b")]
     with pytest.warns(ReadWarning, match="gone.xml"):
-        write(dataset_of(features.extractorsById("p10"), pieces), tmp_path / "t.csv")
+        write(make_dataset(features.extractorsById("p10"), pieces), tmp_path / "t.csv")
     np.testing.assert_array_equal(pd.read_csv(tmp_path / "t.csv")["Range"], [np.nan, 0])
 
 

@@ -1,0 +1,136 @@
+"""Recognising copies of a piece by its notes, and dealing folds that keep them together.
+
+A piece's fingerprint is the set of its runs of 12 intervals, so key, octave, rhythm and file
+format do not matter. Two pieces are copies if they have the same runs, or if they share at least
+8 runs that make up half of the shorter piece, as an excerpt or a lightly edited copy does.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from music21_pulse.melody import Melody
+from music21_pulse.models.storage import State
+
+RUN = 12
+MIN_SHARED = 8
+
+# Saved trainers hold these hashes, so the constants can never change.
+_MULTIPLIER = 0x9E3779B97F4A7C15
+_POWERS = np.array([pow(_MULTIPLIER, i + 1, 2**64) for i in range(RUN)], dtype=np.uint64)
+_DROPPED_BITS = np.uint64(16)
+
+
+def fingerprint(melodies: Sequence[Melody]) -> NDArray[np.int64]:
+    """Return the sorted 48-bit hashes of a piece's runs. A shorter melody is a single run.
+
+    >>> tune = Melody([60, 62, 64, 60])
+    >>> bool(fingerprint([tune]) == fingerprint([tune.replace(pitch=tune.pitch + 5)]))
+    True
+    """
+    runs = []
+    for melody in melodies:
+        steps = (np.diff(melody.pitch) + 128).astype(np.uint64)
+        padded = np.concatenate([steps, np.zeros(max(RUN - len(steps), 0), dtype=np.uint64)])
+        runs.append(np.correlate(padded, _POWERS) >> _DROPPED_BITS)
+    return np.unique(np.concatenate(runs)).astype(np.int64)
+
+
+class Catalogue:
+    """The fingerprints of some pieces, indexed by run."""
+
+    def __init__(self, fingerprints: Sequence[NDArray[np.int64]]) -> None:
+        self.fingerprints = list(fingerprints)
+        self._sizes = np.array([len(runs) for runs in fingerprints])
+        runs = np.concatenate(fingerprints)
+        order = runs.argsort(kind="stable")
+        self._runs = runs[order]
+        self._owners = np.repeat(np.arange(len(fingerprints)), self._sizes)[order]
+
+    def copies(self, runs: NDArray[np.int64]) -> NDArray[np.int64]:
+        """Return the positions of a fingerprint's copies, the closest first."""
+        first = self._runs.searchsorted(runs, "left")
+        counts = self._runs.searchsorted(runs, "right") - first
+        entries = np.repeat(first - counts.cumsum() + counts, counts) + np.arange(counts.sum())
+        pieces, shared = np.unique(self._owners[entries], return_counts=True)
+        smaller = np.minimum(self._sizes[pieces], len(runs))
+        larger = np.maximum(self._sizes[pieces], len(runs))
+        is_copy = shared >= np.maximum(smaller / 2, np.minimum(MIN_SHARED, larger))
+        return pieces[is_copy][np.argsort(-(shared / larger)[is_copy], kind="stable")]
+
+    def families(self) -> NDArray[np.int64]:
+        """Number the pieces so that copies, and copies of copies, share a number."""
+        from scipy.sparse import coo_array
+        from scipy.sparse.csgraph import connected_components
+
+        found = [self.copies(runs) for runs in self.fingerprints]
+        count = len(found)
+        pieces = np.repeat(np.arange(count, dtype=np.int32), [len(copies) for copies in found])
+        links = (np.ones(len(pieces)), (pieces, np.concatenate(found).astype(np.int32)))
+        return connected_components(coo_array(links, shape=(count, count)), directed=False)[1]
+
+
+def deal(
+    families: NDArray[np.int64], labels: NDArray[np.int64], folds: int, seed: int
+) -> NDArray[np.int64]:
+    """Give each piece a fold, keeping families whole and spreading each label evenly.
+
+    Labels count from 0. A label that has two families gets at least two folds, unless those
+    families also hold other labels.
+    """
+    members = np.zeros((families.max() + 1, labels.max() + 1), dtype=np.int64)
+    np.add.at(members, (families, labels), 1)
+    order = np.random.default_rng(seed).permutation(len(members))
+    order = order[np.argsort(-members[order].sum(axis=1), kind="stable")]
+    shares = members / np.maximum(members.sum(axis=0), 1)
+    filled = np.zeros((folds, members.shape[1]))
+    sizes = np.zeros(folds)
+    chosen = np.empty(len(members), dtype=np.int64)
+    for family in order:
+        fold = chosen[family] = np.lexsort((sizes, (filled @ shares[family]).round(12)))[0]
+        filled[fold] += shares[family]
+        sizes[fold] += members[family].sum()
+    return chosen[families]
+
+
+def hold_out(
+    families: NDArray[np.int64], labels: NDArray[np.str_], share: float, seed: int
+) -> NDArray[np.bool_]:
+    """Choose about a share of each label's pieces, in whole families, but never all of them."""
+    rank = np.random.default_rng(seed).permutation(families.max() + 1)[families]
+    held = np.zeros(len(families), dtype=np.bool_)
+    for label in np.unique(labels):
+        ranks = np.sort(rank[labels == label])
+        first_kept = ranks[min(round(share * len(ranks)), len(ranks) - 1)]
+        held |= np.isin(rank, ranks[ranks < first_kept])
+    return held
+
+
+class Folds:
+    """The fold of each training piece, found again from its notes."""
+
+    def __init__(self, catalogue: Catalogue, numbers: NDArray[np.int64]) -> None:
+        if numbers.shape != (len(catalogue.fingerprints),) or numbers.min() < 0:
+            raise ValueError("each training piece needs one fold")
+        self.catalogue = catalogue
+        self.numbers = numbers
+        self.count = int(numbers.max()) + 1
+
+    def of(self, melodies: Sequence[Melody]) -> int:
+        """Return the fold of a training piece or a copy of one, and ``count`` for any other."""
+        found = self.catalogue.copies(fingerprint(melodies))
+        return int(self.numbers[found[0]]) if len(found) else self.count
+
+    def state(self) -> State:
+        """Return plain data for saving."""
+        return {"fingerprints": self.catalogue.fingerprints, "numbers": self.numbers}
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        """Rebuild what ``state`` described."""
+        fingerprints = [np.array(runs, dtype=np.int64) for runs in state["fingerprints"]]
+        return cls(Catalogue(fingerprints), np.array(state["numbers"], dtype=np.int64))

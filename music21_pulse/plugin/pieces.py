@@ -1,0 +1,78 @@
+"""From what a trainer is given to pieces with class values."""
+
+from __future__ import annotations
+
+import os
+import warnings
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+from music21 import features, stream
+
+from music21_pulse.errors import ReadWarning, SettingError
+from music21_pulse.melody import Melody
+from music21_pulse.plugin.instances import (
+    as_instance,
+    instance_id,
+    read_instances,
+    resolve_callables,
+)
+from music21_pulse.plugin.text import as_text
+from music21_pulse.reading import Work, read_works
+
+
+class Piece(NamedTuple):
+    """One row of a table. An unreadable piece has no melodies, and an unlabelled one no label."""
+
+    id: str
+    melodies: list[Melody]
+    label: str = ""
+
+
+def pieces_in(
+    source: Any, labels: Iterable[Any] | None, parts: str, n_jobs: int | None
+) -> list[Piece]:
+    """Read a source, warning of each piece that cannot be read.
+
+    Each entry of a DataSet or a list is one piece, even if it holds several tunes. In any other
+    source, and in the values of a dict from class to source, each tune is a piece.
+    """
+    if isinstance(source, Mapping):
+        works = {
+            label: read_works(item, parts=parts, n_jobs=n_jobs) for label, item in source.items()
+        }
+        pieces = [_from_work(work, label) for label in works for work in works[label]]
+    elif isinstance(source, features.DataSet):
+        pieces = _from_instances(source.dataInstances, parts, n_jobs)
+    elif isinstance(source, Iterable) and not isinstance(source, str | os.PathLike | stream.Stream):
+        pieces = _from_instances([as_instance(item) for item in source], parts, n_jobs)
+    else:
+        pieces = [_from_work(work, "") for work in read_works(source, parts=parts, n_jobs=n_jobs)]
+    if labels is None:
+        return pieces
+    listed = list(labels) if isinstance(labels, Iterable) and not isinstance(labels, str) else []
+    if len(listed) != len(pieces):
+        raise SettingError(f"there are {len(pieces)} pieces, but {len(listed)} listed labels")
+    return [
+        piece._replace(label=as_text(label)) for piece, label in zip(pieces, listed, strict=True)
+    ]
+
+
+def _from_work(work: Work, label: Any) -> Piece:
+    if work.failure:
+        warnings.warn(str(work.failure), ReadWarning, stacklevel=4)
+    return Piece(work.id, work.melodies, as_text(label))
+
+
+def _from_instances(
+    instances: list[features.DataInstance], parts: str, n_jobs: int | None
+) -> list[Piece]:
+    pieces: list[Piece] = []
+    for instance, found in zip(instances, read_instances(instances, parts, n_jobs), strict=True):
+        if not isinstance(found, list):
+            warnings.warn(str(found), ReadWarning, stacklevel=4)
+            found = []
+        resolve_callables(instance)
+        name = as_text(instance_id(instance)) or f"piece_{len(pieces) + 1}"
+        pieces.append(Piece(name, found, as_text(instance.getClassValue())))
+    return pieces
