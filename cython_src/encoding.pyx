@@ -80,14 +80,17 @@ cdef void record_note(Job* job, Py_ssize_t row, const Values* values) noexcept n
         history[slot] = values.lanes[slot][OTHERS]
 
 
-cdef void record_lanes(Job* job, Py_ssize_t row, const Values* values, int observed) noexcept nogil:
+cdef void record_lanes(
+    Job* job, Py_ssize_t row, const Values* values, bint first, int observed
+) noexcept nogil:
+    """Keep the candidates' values. A first note has no context, so no feature may match it."""
     cdef int k
     cdef uint32_t open_lanes = 0
     for k in range(job.n_targets):
         memcpy(job.targets + (k * job.n_rows + row) * LANES, values.lanes[job.target_slots[k]], LANES)
-    for k in range(LANES if observed >= 0 else 0):
+    for k in range(0 if first else LANES):
         open_lanes |= <uint32_t>(job.offsets[LANES * row + k] > -INFINITY) << k
-    job.open_lanes[row], job.observed[row] = open_lanes, observed
+    job.open_lanes[row], job.observed[row] = open_lanes, -1 if first else observed
 
 
 include "memory.pxi"

@@ -13,10 +13,12 @@
 
 #define LANES 32
 
+#define AHEAD 24  /* Hits to prefetch ahead: a large corpus does not fit in the cache. */
 #define BLOCK 256 /* Hits whose probabilities are worked out together. */
 
 #ifdef _MSC_VER
 #define ALIGNED __declspec(align(64))
+#define PREFETCH(address)
 #include <intrin.h>
 static inline int lowest_bit(uint64_t bits) {
     unsigned long index;
@@ -25,6 +27,7 @@ static inline int lowest_bit(uint64_t bits) {
 }
 #else
 #define ALIGNED __attribute__((aligned(64)))
+#define PREFETCH(address) __builtin_prefetch(address)
 static inline int lowest_bit(uint64_t bits) { return __builtin_ctzll(bits); }
 #endif
 
@@ -99,6 +102,7 @@ static inline void add_plain(float *__restrict row, uint32_t mask, float weight)
         size_t kept = 0;                                                                          \
         for (size_t i = 0; i < n; i++) {                                                          \
             uint32_t row = rows[i];                                                               \
+            if (i + AHEAD < n) PREFETCH(values + LANES * (size_t)rows[i + AHEAD]);                \
             uint32_t mask = masks[i] & within_##ISA(values + LANES * (size_t)row, low, high);     \
             rows[kept] = row;                                                                     \
             masks[kept] = mask;                                                                   \
@@ -110,11 +114,11 @@ static inline void add_plain(float *__restrict row, uint32_t mask, float weight)
                                         const uint32_t *rows, const uint32_t *masks, size_t n,    \
                                         float *sums, double *moments) {                           \
         moments[0] = moments[1] = 0;                                                              \
+        if (masks) sums_##ISA(odds, rows, masks, n, sums);                                        \
         for (size_t start = 0; start < n; start += BLOCK, rows += BLOCK, sums += BLOCK) {         \
             size_t i, size = n - start < BLOCK ? n - start : BLOCK;                               \
             float shares[BLOCK + 8], mean[8] = {0}, variance[8] = {0};                            \
             if (masks) {                                                                          \
-                sums_##ISA(odds, rows, masks + start, size, sums);                                \
                 for (i = 0; i < size; i++) shares[i] = totals[rows[i]];                           \
             } else {                                                                              \
                 for (i = 0; i < size; i++)                                                        \
@@ -167,6 +171,10 @@ AVX2 static inline void sums_avx2(const float *table, const uint32_t *rows, cons
                                   size_t n, float *sums) {
     size_t i = 0;
     for (; i + 4 <= n; i += 4) {
+        for (size_t k = i + AHEAD; i + AHEAD + 4 <= n && k < i + AHEAD + 4; k++) {
+            PREFETCH(table + LANES * (size_t)rows[k]);
+            PREFETCH(table + LANES * (size_t)rows[k] + LANES / 2);
+        }
         __m256 four = _mm256_hadd_ps(
             _mm256_hadd_ps(masked_avx2(table, rows[i], masks[i]),
                            masked_avx2(table, rows[i + 1], masks[i + 1])),

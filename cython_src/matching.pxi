@@ -30,7 +30,7 @@ cdef class Matcher:
     Columns are numbered targets first, then contexts. ``targets`` is (columns, notes, LANES),
     and ``contexts`` is (columns, notes rounded up to a multiple of 64). ``open_lanes`` masks
     each note's real candidates, and ``observed`` is the lane that occurred, or -1 on a note that
-    is not modelled. Hits are kept for reuse until they fill ``budget`` bytes.
+    is not modelled, whose lanes must be closed for anything but scoring. Hits are kept for reuse until they fill ``budget`` bytes.
     """
 
     cdef const int8_t[:, :, ::1] targets

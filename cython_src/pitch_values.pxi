@@ -265,7 +265,7 @@ cdef void encode_pitches(Job* job, const Notes* notes, Py_ssize_t row) noexcept 
             remember(job.memory, cues)
         record_note(job, row + i, &values)
         describe_others(&values)
-        record_lanes(job, row + i, &values, observed if i else -1)
+        record_lanes(job, row + i, &values, i == 0, observed)
 
 
 cdef void start_cues(const Notes* notes, Py_ssize_t i, float* cues, Values* values) noexcept nogil:

@@ -94,7 +94,7 @@ cdef void encode_timings(Job* job, const Notes* notes, Py_ssize_t row) noexcept 
             landing_values(&metre, notes, i - 1, landings, lanes, &values)
             bars_back_values(&metre, notes, i - 1, lanes, &values)
         remember(job.memory, cues)
-        record_lanes(job, row + i, &values, notes.gap[i])
+        record_lanes(job, row + i, &values, i == 0, notes.gap[i])
 
         # The rest describes note i, which later rows see at a lag.
         if notes.gap[i] < 0:

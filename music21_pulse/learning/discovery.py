@@ -14,10 +14,13 @@ from music21_pulse.parallel import progress
 
 #: Until the final fit, weights need only be good enough to screen candidates by.
 ROUGH_PASSES = 2
+#: Past this many notes the tolerance widens, so as to ask no more precision per note.
+LARGE = 8000
 
 
 def discover(problem: Problem, growth: Growth, solver: Solver, tolerance: float, seed: int) -> None:
     """Grow the problem's features until the rounds run out or under 1% of them change."""
+    tolerance *= max(1, len(problem.odds) / LARGE) ** 0.5
     rng = np.random.default_rng(seed)
     for number in progress(range(growth.rounds), "Discovering features", growth.rounds):
         before = _active(problem)

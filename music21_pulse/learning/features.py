@@ -65,9 +65,16 @@ def compile_features(features: Sequence[Feature], encoder: Encoder) -> Compiled:
     return Compiled(conditions, starts, members)
 
 
-def matcher(encoded: Encoded, features: Compiled | None = None, budget: int = 0) -> Matcher:
-    """Return a matcher on the notes. It keeps up to ``budget`` bytes of matches for reuse."""
-    found = Matcher(encoded.targets, encoded.contexts, encoded.open_lanes, encoded.observed, budget)
-    if features:
-        found.use(*features)
+def matcher(encoded: Encoded, features: Compiled) -> Matcher:
+    """Return a matcher for scoring: it sees every note but the first of each melody."""
+    found = Matcher(encoded.targets, encoded.contexts, encoded.open_lanes, encoded.observed, 0)
+    found.use(*features)
+    return found
+
+
+def evidence(encoded: Encoded, features: Compiled, budget: int = 0) -> Matcher:
+    """Return a matcher on the notes whose symbol is known. It keeps ``budget`` bytes of matches."""
+    open_lanes = encoded.open_lanes * (encoded.observed >= 0)
+    found = Matcher(encoded.targets, encoded.contexts, open_lanes, encoded.observed, budget)
+    found.use(*features)
     return found

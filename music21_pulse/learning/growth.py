@@ -136,13 +136,13 @@ class Backwards(Growth):
 
 
 class Joining(Growth):
-    """Joins any condition to any active feature. The penalty grows with the number of conditions."""
+    """Joins any condition to any active feature. Each condition multiplies the penalty."""
 
     warm_up = 2
     noise = 1.0
     least_gain = 0.1
     thresholds = True
-    max_size = 3
+    max_size = 4
     per_condition = 2.5
     grain = 0.15
 
@@ -159,8 +159,11 @@ class Joining(Growth):
     def _penalties_in_fit(
         self, features: list[Feature], l1: Floats, curvatures: Floats
     ) -> tuple[Floats, Floats]:
-        """Scale both penalties with how much the data say of a feature, which was chosen from
-        many for its gradient and so is overrated. Single conditions are few, and get off lightly."""
+        """Scale both penalties with a feature's variance.
+
+        A feature that was picked from many for its gradient is overrated by about a standard
+        deviation. Single conditions are few, so they get off more lightly.
+        """
         single = np.array([len(feature) == 1 for feature in features], dtype=bool)
         l1 = l1 + np.where(single, 0.2, 0.5) * np.sqrt(curvatures)
         return l1, np.where(single, 0.2, 1) * self.l2 * (1 + curvatures / 130)

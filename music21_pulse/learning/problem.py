@@ -12,11 +12,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from music21_pulse._kernels import engine
-from music21_pulse.learning.features import Feature, compile_features, matcher
+from music21_pulse.learning.features import Feature, compile_features, evidence
 from music21_pulse.viewpoints.encoder import Encoded, Encoder, aligned
 
 #: Bytes of matches to keep between steps. Features past this are matched again at each visit.
-MATCH_BUDGET = 192 * 2**20
+MATCH_BUDGET = 160 * 2**20
 
 
 class Problem:
@@ -28,7 +28,7 @@ class Problem:
 
     def __init__(self, encoder: Encoder, encoded: Encoded, offsets: NDArray[np.float32]) -> None:
         self.encoder, self.observed, self.offsets = encoder, encoded.observed, offsets
-        self.matcher = matcher(encoded, compile_features([], encoder), MATCH_BUDGET)
+        self.matcher = evidence(encoded, compile_features([], encoder), MATCH_BUDGET)
         self.features: list[Feature] = []
         self.redundant: set[Feature] = set()
         self._first_with: dict[int, Feature] = {}

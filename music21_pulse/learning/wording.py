@@ -40,6 +40,8 @@ def describe(feature: Feature, viewpoints: Mapping[str, Viewpoint]) -> str:
 
 
 def _phrase(viewpoint: Viewpoint, condition: Condition) -> str:
+    if condition.high == 0 and viewpoint.none:
+        return viewpoint.none
     if condition.low == condition.high:
         return viewpoint.words(condition.low)
     less, more = viewpoint.sides or ("or less", "or more")

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from music21_pulse._kernels import engine
 from music21_pulse.errors import SettingError
-from music21_pulse.learning.features import Compiled, Condition, Feature, compile_features, matcher
+from music21_pulse.learning.features import Compiled, Condition, Feature, compile_features, evidence, matcher
 from music21_pulse.learning.problem import Problem
 from music21_pulse.learning.spaces import MAX_LAG
 from music21_pulse.melody import Melody
@@ -149,14 +149,14 @@ class Field:
         from scipy.sparse import csc_matrix
 
         encoded = self.encoder.encode(melodies)
-        notes, ends = matcher(encoded, self._merged_compiled).occurrences()
+        notes, ends = evidence(encoded, self._merged_compiled).occurrences()
         shape = (len(encoded.pitch), len(self.merged.features))
         return csc_matrix((np.ones(len(notes), bool), notes, ends), shape=shape)
 
     def contributions(self, melody: Melody) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
         """For the last note: the bits that each merged feature saves, and whether it holds."""
         encoded = self.encoder.encode([melody])
-        masks = matcher(encoded, self._merged_compiled).lanes_at(len(melody) - 1)
+        masks = evidence(encoded, self._merged_compiled).lanes_at(len(melody) - 1)
         lanes = (masks[:, None] >> np.arange(LANES, dtype=np.uint32) & 1).astype(bool)
         scores = self.scores(encoded)[-1].astype(np.float64)
         without = scores - lanes * self.merged.weights[:, None]

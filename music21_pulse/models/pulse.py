@@ -32,8 +32,9 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
 
 #: Values for the settings that are left at None.
-PAPER_DEFAULTS = {"l1": 0.7, "l2": 0.0, "rounds": MAX_LAG + 1, "admit": 100_000}
-DEFAULTS = {"l1": 1.5, "l2": 20.0, "rounds": 5, "admit": 500}
+PAPER_DEFAULTS = {"l1": 0.5, "l2": 0.2, "rounds": MAX_LAG + 1, "admit": 100_000}
+PITCH_DEFAULTS = {"l1": 1.5, "l2": 20.0, "rounds": 5, "admit": 450}
+FULL_DEFAULTS = PITCH_DEFAULTS | {"rounds": 6, "admit": 550}
 #: The factor on a base model's weights: another repertoire is never quite the same.
 TRUST = 0.9
 
@@ -125,9 +126,9 @@ class Pulse(Model):
         return space(self.features, self.target, self.viewpoints, self.relative)
 
     def _growth(self, own: Space) -> Growth:
-        defaults = PAPER_DEFAULTS if own.paper else DEFAULTS
+        defaults = PAPER_DEFAULTS if own.paper else FULL_DEFAULTS if own.rhythm else PITCH_DEFAULTS
         chosen: dict[str, Any] = {name: getattr(self, name) for name in defaults}
-        settings = defaults | {name: value for name, value in chosen.items() if value is not None}
+        settings: dict[str, Any] = defaults | {name: value for name, value in chosen.items() if value is not None}
         return (Backwards if own.paper else Joining)(own.columns, **settings)
 
     def _fit(self, melodies: list[Melody]) -> None:

@@ -71,8 +71,7 @@ def sample(
 
     def draw_gap(melody: Melody, at_least: float) -> float:
         last = melody.onset[-1]
-        chances = timing_model.next_note(melody, onset=last + 1)  # Any onset holds the place.
-        chances = _narrowed(chances, at_least - TOLERANCE <= TIMING_VALUES)
+        chances = _narrowed(timing_model.next_note(melody), at_least - TOLERANCE <= TIMING_VALUES)
         chances = _narrowed(chances, _can_be_notated(last - grid.downbeat + TIMING_VALUES))
         return max(TIMING_VALUES[_draw(chances, temperature, rng)], at_least)
 

@@ -24,6 +24,7 @@ from music21_pulse.reading.pieces import Outcome, Unreadable, read_piece, rename
 Source: TypeAlias = (
     PathLike
     | Melody
+    | Unreadable
     | stream.Stream
     | features.DataSet
     | features.DataInstance

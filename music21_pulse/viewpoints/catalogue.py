@@ -22,6 +22,11 @@ def scale(name: str, words: w.Words, sides: tuple[str, str] = AMOUNT) -> None:
     register(Viewpoint(name, words, by_value=False, sides=sides))
 
 
+def amount(name: str, words: w.Words, none: str) -> None:
+    """Declare a viewpoint that starts at zero and is tested by thresholds."""
+    register(Viewpoint(name, words, by_value=False, sides=AMOUNT, none=none))
+
+
 def both(name: str, words: w.Words, sides: tuple[str, str], noun: w.Words | None = None) -> None:
     """Declare a viewpoint that is tested either way."""
     register(Viewpoint(name, words, sides=sides, noun=noun))
@@ -42,6 +47,17 @@ def _bar_of(group: int) -> w.Words:
 def _as_bars_back(bars: str) -> w.Words:
     phrases = (f"comes {how} {bars} ago" for how in ("sooner than", "just as", "later than"))
     return w.choice(*phrases, start=-1)
+
+
+def _leap(size: int) -> str:
+    return "moves by over an octave" if size > 12 else f"moves by {w.article(w.interval(size))}"
+
+
+def _past_bar_line(value: int) -> str:
+    if not value:
+        return "falls on the next bar line"
+    distance = w.twelfths(value) + " or more" * (abs(value) == 24)
+    return f"falls {distance} {'after' if value > 0 else 'before'} the next bar line"
 
 
 # The paper's Table 1.
@@ -72,7 +88,7 @@ kinds("distant", w.choice("stays within reach", "leaps to a distant pitch"))
 
 # Register and scale.
 kinds("pitch_class", lambda v: f"is {pitch_class_name(v)} in any octave")
-both("leap", lambda v: f"moves by {w.article(w.interval(v))}" if v else "repeats", AMOUNT)
+both("leap", _leap, AMOUNT)
 kinds("step", w.move(w.scale_steps), w.move_noun(w.scale_steps))
 kinds("class_from_first", lambda v: w.height("the first note")(v) + " in any octave")
 kinds("from_2_back", w.height("the note two back"))
@@ -87,8 +103,8 @@ kinds(
         f"is {w.plural(abs(v), 'fifth')} {'flat' if v < 0 else 'sharp'} of the scale's centre"
     ),
 )
-scale("remoteness", lambda v: f"is {w.plural(v, 'fifth')} from the scale's centre")
-scale("range", lambda v: f"follows notes that span {w.plural(v, 'semitone')}")
+amount("remoteness", lambda v: f"is {w.plural(v, 'fifth')} from the scale's centre", "is the scale's centre on the circle of fifths")
+amount("range", lambda v: f"follows notes that span {w.plural(v, 'semitone')}", "follows only one pitch")
 scale(
     "run",
     lambda v: (
@@ -101,19 +117,19 @@ scale(
 scale("position", lambda v: f"has {w.graded_count(v, 'note', top=14)} before it")
 
 # Memory.
-scale("times_heard", lambda v: f"has been heard {w.graded_count(v, 'time')}")
-scale("class_heard", lambda v: f"has been heard in any octave {w.graded_count(v, 'time')}")
-scale("clash", lambda v: f"is new, and a semitone from notes heard {w.graded_count(v, 'time')}")
+amount("times_heard", lambda v: f"has been heard {w.graded_count(v, 'time')}", "is new to the piece")
+amount("class_heard", lambda v: f"has been heard in any octave {w.graded_count(v, 'time')}", "is new in every octave")
+amount("clash", lambda v: f"is new, and a semitone from notes heard {w.graded_count(v, 'time')}", "does not clash with the scale so far")
 scale("recency", lambda v: f"was last heard {w.graded_count(v, 'note')} ago")
-scale("repeat", _run("continues an exact repeat"))
-scale("repeat_shortfall", lambda v: f"continues a repeat {w.plural(v, 'note')} short of the best")
-scale("sequence", _run("continues a sequence"))
-scale("best_repeat", _run("follows an exact repeat"))
-scale("best_sequence", _run("follows a sequence"))
-scale("echo", _echo("is the pitch"))
-scale("shape_echo", _echo("makes the move"))
-scale("familiarity", lambda v: f"comes at a moment of familiarity {v} out of 20")
-scale("shape_familiarity", lambda v: f"follows a shape of familiarity {v} out of 20")
+amount("repeat", _run("continues an exact repeat"), "continues no exact repeat")
+amount("repeat_shortfall", lambda v: f"continues a repeat {w.plural(v, 'note')} short of the best", "continues the longest repeat")
+amount("sequence", _run("continues a sequence"), "continues no sequence")
+amount("best_repeat", _run("follows an exact repeat"), "follows no exact repeat")
+amount("best_sequence", _run("follows a sequence"), "follows no sequence")
+amount("echo", _echo("is the pitch"), "is not a pitch that memory suggests")
+amount("shape_echo", _echo("makes the move"), "is not a move that memory suggests")
+amount("familiarity", lambda v: f"comes at a moment of familiarity {v} out of 20", "comes at an unfamiliar moment")
+amount("shape_familiarity", lambda v: f"follows a shape of familiarity {v} out of 20", "follows an unfamiliar shape")
 
 # Rhythm and metre.
 kinds(
@@ -153,7 +169,7 @@ both(
 kinds("bar_of_2", _bar_of(2))
 kinds("bar_of_4", _bar_of(4))
 kinds("bar_of_8", _bar_of(8))
-scale("since_long_note", lambda v: f"is {w.plural(v, 'note')} into the run since a long note")
+amount("since_long_note", lambda v: f"is {w.plural(v, 'note')} into the run since a long note", "follows a long note")
 kinds(
     "timed_degree",
     lambda v: f"is {w.key_degree(v)}, judged by long notes",
@@ -173,10 +189,10 @@ both(
     lambda v: f"a wait of {w.gap(v)}",
 )
 both("wait_ratio", w.gap_ratio, ("or sooner", "or later"))
-scale("wait_heard", lambda v: f"comes after a wait already heard {w.graded_count(v, 'time')}")
-scale("rhythm_repeat", _run("continues a repeated rhythm"))
-scale("best_rhythm_repeat", _run("follows a repeated rhythm"))
-scale("rhythm_echo", _echo("comes after the wait"))
+amount("wait_heard", lambda v: f"comes after a wait already heard {w.graded_count(v, 'time')}", "comes after a wait new to the piece")
+amount("rhythm_repeat", _run("continues a repeated rhythm"), "continues no repeated rhythm")
+amount("best_rhythm_repeat", _run("follows a repeated rhythm"), "follows no repeated rhythm")
+amount("rhythm_echo", _echo("comes after the wait"), "is not timed as memory suggests")
 kinds("landing", w.place)
 kinds(
     "landing_in_beat",
@@ -184,16 +200,8 @@ kinds(
         f"falls {w.twelfths(v)} after a quarter-note beat" if v else "falls on a quarter-note beat"
     ),
 )
-scale("landings_heard", lambda v: f"falls at a place in the bar used {w.graded_count(v, 'time')}")
-both(
-    "past_bar_line",
-    lambda v: (
-        f"falls {w.twelfths(v)}{' or more' * (abs(v) == 24)} {'after' if v > 0 else 'before'} the next bar line"
-        if v
-        else "falls on the next bar line"
-    ),
-    TIME,
-)
+amount("landings_heard", lambda v: f"falls at a place in the bar used {w.graded_count(v, 'time')}", "falls at a place in the bar not yet used")
+both("past_bar_line", _past_bar_line, TIME)
 kinds("as_1_bar_back", _as_bars_back("a bar"))
 kinds("as_2_bars_back", _as_bars_back("two bars"))
 kinds("as_4_bars_back", _as_bars_back("four bars"))

@@ -29,8 +29,9 @@ class Viewpoint:
 
     ``words`` finishes the sentence "the note ..." for a value, and ``noun`` names such a note.
     Features may test single values if ``by_value``, and thresholds if there are ``sides``, the
-    words for "or less" and "or more". Built-in viewpoints are computed by the encoding kernel,
-    in the slot of the same name; a user's has a ``function``.
+    words for "or less" and "or more". Where values start at zero, ``none`` words "zero or less".
+    Built-in viewpoints are computed by the encoding kernel, in the slot of the same name; a user's
+    has a ``function``.
     """
 
     name: str
@@ -38,6 +39,7 @@ class Viewpoint:
     by_value: bool = field(default=True, repr=False)
     sides: tuple[str, str] | None = field(default=None, repr=False)
     noun: Words | None = field(default=None, repr=False)
+    none: str | None = field(default=None, repr=False)
     function: Function | None = field(default=None, repr=False)
 
     @property

@@ -10,15 +10,12 @@ from music21_pulse.viewpoints.symbols import TIMING_FRACTIONS
 Words = Callable[[int], str]
 
 _INTERVALS = (
-    "unison, semitone, tone, minor third, major third, fourth, tritone, fifth, minor sixth, "
-    "major sixth, minor seventh, major seventh, octave, minor ninth, major ninth, minor tenth, "
-    "major tenth"
-).split(", ")
-_STEPS = "unison, step, third, fourth, fifth, sixth, seventh, octave, ninth or more".split(", ")
-_DEGREES = (
-    "tonic, minor second, second, minor third, major third, fourth, tritone, fifth, minor sixth, "
-    "major sixth, minor seventh, leading note"
-).split(", ")
+    *("unison", "semitone", "tone", "minor third", "major third", "fourth", "tritone", "fifth"),
+    *("minor sixth", "major sixth", "minor seventh", "major seventh", "octave"),
+    *("minor ninth", "major ninth", "minor tenth", "major tenth"),
+)
+_STEPS = ("unison", "step", "third", "fourth", "fifth", "sixth", "seventh", "octave", "wide leap")
+_DEGREES = ("tonic", "minor second", "second", *_INTERVALS[3:11], "leading note")
 _NOTE_VALUES = {
     Fraction(4): "whole note",
     Fraction(2): "half note",
