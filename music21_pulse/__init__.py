@@ -3,6 +3,7 @@
 Importing the package registers the extractors PL1, PL2, ... with ``music21.features``.
 """
 
+from music21_pulse import plots
 from music21_pulse.errors import PulseError, PulseWarning
 from music21_pulse.evaluation import cross_validate
 from music21_pulse.melody import Melody
@@ -33,6 +34,7 @@ __all__ = [
     "declare_viewpoint",
     "load",
     "model_extractors",
+    "plots",
     "read",
     "register",
     "write",
