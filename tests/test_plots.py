@@ -3,8 +3,7 @@ import pytest
 from matplotlib import pyplot
 
 import music21_pulse as pulse
-from music21_pulse import Melody, NGram, PulseError, plots
-from music21_pulse.plugin.trainer import Trainer
+from music21_pulse import Melody, NGram, PulseError, Trainer, plots
 
 TUNE = Melody([60, 62, 64, 65, 67, 61], duration=[1, 0.5, 0.5, 1, 1, 2], id=r"$\nosuch$")
 

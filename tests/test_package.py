@@ -1,0 +1,43 @@
+import ast
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import music21_pulse
+
+ROOT = Path(music21_pulse.__file__).parent
+LAYERS = [
+    *("_kernels", "errors", "melody", "output", "parallel"),
+    *("reading", "viewpoints", "learning", "models", "plugin", "evaluation", "plots", "cli"),
+    *("__init__", "__main__"),
+]
+SOURCES = sorted(path.relative_to(ROOT) for path in ROOT.rglob("*.py"))
+
+
+def imports(path):
+    """Yield the modules that a file imports when it runs, not those for type checkers."""
+    tree = ast.parse((ROOT / path).read_text(encoding="utf-8"))
+    run = [n for n in tree.body if not (isinstance(n, ast.If) and "TYPE_" in ast.unparse(n.test))]
+    for node in (node for statement in run for node in ast.walk(statement)):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+def test_imports_run_one_way():
+    for path in SOURCES:
+        layer = Path(path.parts[0]).stem
+        for top, *rest in (name.split(".") for name in imports(path)):
+            if top == "music21_pulse":
+                assert LAYERS.index(rest[0]) <= LAYERS.index(layer), f"{path} imports {rest}"
+            assert top != "music21" or layer in ("reading", "plugin"), f"{path} imports music21"
+
+
+@pytest.mark.parametrize("code", ["", "pulse.load().predict_proba('bach/bwv66.6')"])
+def test_slow_libraries_wait_until_they_are_needed(code):
+    slow = {"pandas", "scipy", "sklearn", "skopt", "matplotlib", "symusic"}
+    script = f"import sys, music21_pulse as pulse\n{code}\nprint({slow} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
