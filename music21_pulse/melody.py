@@ -142,6 +142,23 @@ class Melody:
         """
         return Melody(**{name: getattr(self, name) for name in self.__slots__} | changes)
 
+    def __setattr__(self, name: str, value: object) -> None:
+        # Kernels trust the checks made at construction.
+        if name != "id" and hasattr(self, name):
+            raise AttributeError(f"a Melody's {name} is fixed; use melody.replace({name}=...)")
+        object.__setattr__(self, name, value)
+
+    def __getstate__(self) -> tuple[str, bytes, bytes]:
+        """Pack the fields, as bytes pass between workers much faster than arrays do."""
+        times = b"".join(getattr(self, name).tobytes() for name in TIME_FIELDS)
+        return self.id, self.pitch.tobytes(), times
+
+    def __setstate__(self, state: tuple[str, bytes, bytes]) -> None:
+        self.id, self.pitch = state[0], np.frombuffer(state[1], np.int64)
+        times = np.frombuffer(state[2]).reshape(len(TIME_FIELDS), len(self))
+        for name, values in zip(TIME_FIELDS, times, strict=True):
+            setattr(self, name, values)
+
     def __getitem__(self, notes: slice) -> Melody:
         """Return an excerpt, as in ``melody[:8]``."""
         if not isinstance(notes, slice):

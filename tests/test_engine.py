@@ -163,7 +163,9 @@ def test_screening_finds_every_child_whose_gradient_exceeds_its_penalty():
     children = []
     for parent, number, value in cases:
         viewpoint, lag = ENCODER.columns[number]
-        children.append(join(problem.features[parent], Condition(viewpoint.name, lag, value, value)))
+        children.append(
+            join(problem.features[parent], Condition(viewpoint.name, lag, value, value))
+        )
     data = reference.design_matrix(problem.features + children, melodies, ALPHABET)
     weights = np.concatenate([problem.weights, np.zeros(len(children))])
     gradients = reference.loss_and_gradient(weights, *data)[1][-len(children) :]

@@ -9,12 +9,16 @@ QUICK = pulse.Pulse("pitch", rounds=3)
 
 def test_folds_are_every_nth_melody_and_never_in_training(songs, bits):
     result = pulse.cross_validate(QUICK, songs[:20], folds=4)
-    by_hand = pulse.Pulse("pitch", rounds=3).fit([s for k, s in enumerate(songs[:20]) if k % 4 != 1])
+    by_hand = pulse.Pulse("pitch", rounds=3).fit(
+        [s for k, s in enumerate(songs[:20]) if k % 4 != 1]
+    )
     assert result.fold_bits[1] == pytest.approx(bits(by_hand, songs[1:20:4]))
     assert float(result) == pytest.approx(np.mean(result.fold_bits))
     notes = result.notes
     assert notes.groupby("fold").surprisal.mean().tolist() == pytest.approx(result.fold_bits)
-    assert notes[notes.id == songs[5].id].surprisal.tolist() == list(by_hand.analyze(songs[5]).surprisal)
+    assert notes[notes.id == songs[5].id].surprisal.tolist() == list(
+        by_hand.analyze(songs[5]).surprisal
+    )
 
 
 def test_a_fitted_model_is_fitted_afresh(songs):

@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 
@@ -45,4 +47,17 @@ def test_a_melody_owns_its_notes_and_cannot_be_changed():
 
 def test_an_excerpt_keeps_its_timing():
     excerpt = Melody([60, 62, 64], duration=[1, 2, 1], id="tune")[1:]
-    assert (excerpt.id, excerpt.pitch.tolist(), excerpt.onset.tolist()) == ("tune", [62, 64], [1, 3])
+    assert (excerpt.id, excerpt.pitch.tolist(), excerpt.onset.tolist()) == (
+        "tune",
+        [62, 64],
+        [1, 3],
+    )
+
+
+@pytest.mark.parametrize("n", [0, 3])
+def test_a_pickled_melody_is_the_same_and_as_fixed(n):
+    melody = Melody([60, 62, 64], duration=[1, 2, 1], measure=[0, 1, 1], id="tune")[:n]
+    copy = pickle.loads(pickle.dumps(melody))
+    for name in Melody.__slots__:
+        np.testing.assert_equal(getattr(copy, name), getattr(melody, name))
+    assert not copy.pitch.flags.writeable

@@ -31,7 +31,11 @@ def test_a_link_and_a_files_mode_survive(tmp_path):
     real.touch(0o600)
     link.symlink_to(real)
     write(link, "new")
-    assert (link.is_symlink(), real.read_text(), real.stat().st_mode & 0o777) == (True, "new", 0o600)
+    assert (link.is_symlink(), real.read_text(), real.stat().st_mode & 0o777) == (
+        True,
+        "new",
+        0o600,
+    )
 
 
 def test_a_missing_folder_is_named(tmp_path):

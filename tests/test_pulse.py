@@ -34,7 +34,9 @@ def test_a_row_depends_only_on_what_came_before(fitted, kind, melody, other, dat
     i = data.draw(st.integers(0, len(melody) - 1))
     kept = ("onset", "bar_position", "beat_strength") if kind in ("full", "bundled") else ()
     changed = spliced(melody, other, i, kept)
-    assert np.array_equal(model.predict_proba(changed)[: i + 1], model.predict_proba(melody)[: i + 1])
+    assert np.array_equal(
+        model.predict_proba(changed)[: i + 1], model.predict_proba(melody)[: i + 1]
+    )
 
 
 @given(melody=reference.melodies())

@@ -12,7 +12,14 @@ from numpy.typing import NDArray
 
 from music21_pulse._kernels import engine
 from music21_pulse.errors import SettingError
-from music21_pulse.learning.features import Compiled, Condition, Feature, compile_features, evidence, matcher
+from music21_pulse.learning.features import (
+    Compiled,
+    Condition,
+    Feature,
+    compile_features,
+    evidence,
+    matcher,
+)
 from music21_pulse.learning.problem import Problem
 from music21_pulse.learning.spaces import MAX_LAG
 from music21_pulse.melody import Melody

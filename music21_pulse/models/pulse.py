@@ -128,7 +128,9 @@ class Pulse(Model):
     def _growth(self, own: Space) -> Growth:
         defaults = PAPER_DEFAULTS if own.paper else FULL_DEFAULTS if own.rhythm else PITCH_DEFAULTS
         chosen: dict[str, Any] = {name: getattr(self, name) for name in defaults}
-        settings: dict[str, Any] = defaults | {name: value for name, value in chosen.items() if value is not None}
+        settings: dict[str, Any] = defaults | {
+            name: value for name, value in chosen.items() if value is not None
+        }
         return (Backwards if own.paper else Joining)(own.columns, **settings)
 
     def _fit(self, melodies: list[Melody]) -> None:

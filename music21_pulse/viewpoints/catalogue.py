@@ -103,8 +103,16 @@ kinds(
         f"is {w.plural(abs(v), 'fifth')} {'flat' if v < 0 else 'sharp'} of the scale's centre"
     ),
 )
-amount("remoteness", lambda v: f"is {w.plural(v, 'fifth')} from the scale's centre", "is the scale's centre on the circle of fifths")
-amount("range", lambda v: f"follows notes that span {w.plural(v, 'semitone')}", "follows only one pitch")
+amount(
+    "remoteness",
+    lambda v: f"is {w.plural(v, 'fifth')} from the scale's centre",
+    "is the scale's centre on the circle of fifths",
+)
+amount(
+    "range",
+    lambda v: f"follows notes that span {w.plural(v, 'semitone')}",
+    "follows only one pitch",
+)
 scale(
     "run",
     lambda v: (
@@ -117,19 +125,41 @@ scale(
 scale("position", lambda v: f"has {w.graded_count(v, 'note', top=14)} before it")
 
 # Memory.
-amount("times_heard", lambda v: f"has been heard {w.graded_count(v, 'time')}", "is new to the piece")
-amount("class_heard", lambda v: f"has been heard in any octave {w.graded_count(v, 'time')}", "is new in every octave")
-amount("clash", lambda v: f"is new, and a semitone from notes heard {w.graded_count(v, 'time')}", "does not clash with the scale so far")
+amount(
+    "times_heard", lambda v: f"has been heard {w.graded_count(v, 'time')}", "is new to the piece"
+)
+amount(
+    "class_heard",
+    lambda v: f"has been heard in any octave {w.graded_count(v, 'time')}",
+    "is new in every octave",
+)
+amount(
+    "clash",
+    lambda v: f"is new, and a semitone from notes heard {w.graded_count(v, 'time')}",
+    "does not clash with the scale so far",
+)
 scale("recency", lambda v: f"was last heard {w.graded_count(v, 'note')} ago")
 amount("repeat", _run("continues an exact repeat"), "continues no exact repeat")
-amount("repeat_shortfall", lambda v: f"continues a repeat {w.plural(v, 'note')} short of the best", "continues the longest repeat")
+amount(
+    "repeat_shortfall",
+    lambda v: f"continues a repeat {w.plural(v, 'note')} short of the best",
+    "continues the longest repeat",
+)
 amount("sequence", _run("continues a sequence"), "continues no sequence")
 amount("best_repeat", _run("follows an exact repeat"), "follows no exact repeat")
 amount("best_sequence", _run("follows a sequence"), "follows no sequence")
 amount("echo", _echo("is the pitch"), "is not a pitch that memory suggests")
 amount("shape_echo", _echo("makes the move"), "is not a move that memory suggests")
-amount("familiarity", lambda v: f"comes at a moment of familiarity {v} out of 20", "comes at an unfamiliar moment")
-amount("shape_familiarity", lambda v: f"follows a shape of familiarity {v} out of 20", "follows an unfamiliar shape")
+amount(
+    "familiarity",
+    lambda v: f"comes at a moment of familiarity {v} out of 20",
+    "comes at an unfamiliar moment",
+)
+amount(
+    "shape_familiarity",
+    lambda v: f"follows a shape of familiarity {v} out of 20",
+    "follows an unfamiliar shape",
+)
 
 # Rhythm and metre.
 kinds(
@@ -169,7 +199,11 @@ both(
 kinds("bar_of_2", _bar_of(2))
 kinds("bar_of_4", _bar_of(4))
 kinds("bar_of_8", _bar_of(8))
-amount("since_long_note", lambda v: f"is {w.plural(v, 'note')} into the run since a long note", "follows a long note")
+amount(
+    "since_long_note",
+    lambda v: f"is {w.plural(v, 'note')} into the run since a long note",
+    "follows a long note",
+)
 kinds(
     "timed_degree",
     lambda v: f"is {w.key_degree(v)}, judged by long notes",
@@ -189,7 +223,11 @@ both(
     lambda v: f"a wait of {w.gap(v)}",
 )
 both("wait_ratio", w.gap_ratio, ("or sooner", "or later"))
-amount("wait_heard", lambda v: f"comes after a wait already heard {w.graded_count(v, 'time')}", "comes after a wait new to the piece")
+amount(
+    "wait_heard",
+    lambda v: f"comes after a wait already heard {w.graded_count(v, 'time')}",
+    "comes after a wait new to the piece",
+)
 amount("rhythm_repeat", _run("continues a repeated rhythm"), "continues no repeated rhythm")
 amount("best_rhythm_repeat", _run("follows a repeated rhythm"), "follows no repeated rhythm")
 amount("rhythm_echo", _echo("comes after the wait"), "is not timed as memory suggests")
@@ -200,7 +238,11 @@ kinds(
         f"falls {w.twelfths(v)} after a quarter-note beat" if v else "falls on a quarter-note beat"
     ),
 )
-amount("landings_heard", lambda v: f"falls at a place in the bar used {w.graded_count(v, 'time')}", "falls at a place in the bar not yet used")
+amount(
+    "landings_heard",
+    lambda v: f"falls at a place in the bar used {w.graded_count(v, 'time')}",
+    "falls at a place in the bar not yet used",
+)
 both("past_bar_line", _past_bar_line, TIME)
 kinds("as_1_bar_back", _as_bars_back("a bar"))
 kinds("as_2_bars_back", _as_bars_back("two bars"))
