@@ -89,6 +89,11 @@ class Melody:
         """What messages call this melody."""
         return self.id or "the melody"
 
+    @property
+    def sourcePath(self) -> str:
+        """The id, under the name by which a music21 DataSet looks for one."""
+        return self.id
+
     def _numbers(self, name: str, values: ArrayLike) -> NDArray[np.float64]:
         try:
             array = np.array(values, dtype=np.float64)

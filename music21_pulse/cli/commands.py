@@ -61,7 +61,7 @@ def evaluate(options: argparse.Namespace) -> None:
     if options.model:
         model = load_model(options.model)
         notes = note_table(model, _pieces(options), timing=False, n_jobs=options.jobs)
-        folds, bits = [], [np.nanmean(notes["surprisal"])]
+        folds, bits = [], [float(np.nanmean(notes["surprisal"]))]
     else:
         pieces = read_pieces(options.sources, parts=options.parts, n_jobs=options.jobs)
         model = build_model(options, [piece for piece in pieces if isinstance(piece, Melody)])

@@ -26,7 +26,9 @@ def _label(condition: Condition) -> str:
 
 def describe(feature: Feature, viewpoints: Mapping[str, Viewpoint]) -> str:
     """Say what a note does if the feature is true of it."""
-    before, does, when = [], [], []
+    before: list[str] = []
+    does: list[str] = []
+    when: list[str] = []
     for condition in sorted(feature, key=lambda condition: -condition.lag):
         viewpoint = viewpoints[condition.viewpoint]
         if condition.lag:

@@ -31,7 +31,7 @@ def as_instance(piece: Any) -> features.DataInstance:
         instance = features.DataInstance()
         instance.stream = piece
         return instance
-    return features.DataInstance(piece, piece.id if isinstance(piece, Melody) else None)
+    return features.DataInstance(piece)
 
 
 def instance_id(instance: features.DataInstance) -> Any:

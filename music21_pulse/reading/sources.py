@@ -95,8 +95,10 @@ def read_works(source: Source, *, parts: str = "top", n_jobs: int | None = None)
     names = _distinct([outcome.name for *_, outcome in found])
     for name, (item, index, (given, results)) in zip(names, found, strict=True):
         pieces = [renamed(piece, name + piece.id.removeprefix(given)) for piece in results]
-        melodies = [piece for piece in pieces if isinstance(piece, Melody)]
+        melodies = [piece for piece in pieces if isinstance(piece, Melody) and len(piece)]
         failure = pieces[0] if isinstance(pieces[0], Unreadable) else None
+        if not melodies and not failure:
+            failure = Unreadable(name, "it has no notes")
         works.append(Work(name, melodies, failure, partial(_to_music21, item, index)))
     return works
 
@@ -136,7 +138,10 @@ def read_instance(data_instance: features.DataInstance, *, parts: str = "top") -
 
     The file comes first because music21 misreads many files, and ``read`` must agree with this.
     """
-    return read(data_instance, parts=parts, n_jobs=1)
+    melodies = read(data_instance, parts=parts, n_jobs=1)
+    if not any(melodies):
+        raise ReadError(f"{melodies[0].label}: it has no notes")
+    return list(filter(None, melodies))
 
 
 def expand(source: Any) -> Iterator[Item]:

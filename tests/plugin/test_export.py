@@ -20,7 +20,7 @@ def folder(tmp_path_factory):
     root = tmp_path_factory.mktemp("classes")
     for name in ("Central Europe", "reels"):
         (root / name).mkdir()
-    songs = corpus.getWork("essenFolksong/kinder0").read_text("utf-8").split("\nX:")[:8]
+    songs = corpus.getWork("essenFolksong/kinder0").read_text("utf-8").split("\nX:")[:9]
     (root / "Central Europe" / "songs.abc").write_text("\nX:".join(songs), "utf-8")
     reels = sorted(corpus.getWork("ryansMammoth/AcaciaReel").parent.glob("*Reel.abc"))[:6]
     for reel in reels:
