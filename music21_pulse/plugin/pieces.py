@@ -45,7 +45,8 @@ def pieces_in(
     elif isinstance(source, features.DataSet):
         pieces = _from_instances(source.dataInstances, parts, n_jobs)
     elif isinstance(source, Iterable) and not isinstance(source, str | os.PathLike | stream.Stream):
-        pieces = _from_instances([as_instance(item) for item in source], parts, n_jobs)
+        entries = _from_instances([as_instance(item) for item in source], parts, n_jobs)
+        pieces = list(map(_named_as_read, entries))
     else:
         pieces = [_from_work(work, "") for work in read_works(source, parts=parts, n_jobs=n_jobs)]
     if labels is None:
@@ -56,6 +57,11 @@ def pieces_in(
     return [
         piece._replace(label=as_text(label)) for piece, label in zip(pieces, listed, strict=True)
     ]
+
+
+def _named_as_read(piece: Piece) -> Piece:
+    """Give a piece of one melody the id that it has in per-note tables."""
+    return piece._replace(id=piece.melodies[0].id or piece.id) if len(piece.melodies) == 1 else piece
 
 
 def _from_work(work: Work, label: Any) -> Piece:
