@@ -6,7 +6,6 @@ Piece i of each class is in outer fold i mod 5, and the trainer is refitted insi
 classifier is standardised logistic regression with C = 0.1.
 """
 
-import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -22,7 +21,7 @@ from sklearn.preprocessing import StandardScaler
 
 import music21_pulse as pulse
 from benchmarks import data
-from benchmarks.yardstick import yardstick
+from benchmarks.yardstick import cpu_seconds
 from examples.bach_monteverdi import works
 from examples.study import USUAL
 from music21_pulse.plugin.expectation import FIXED_EXTRACTORS
@@ -84,22 +83,16 @@ def accuracies(
     return list(right / len(pieces))
 
 
-def _cpu_seconds(job: Callable[[], Any]) -> float:
-    start = time.process_time()
-    job()
-    return time.process_time() - start
-
-
 def trainer_seconds(folder: Path) -> float:
     """Return the CPU time of ``Trainer().fit`` on the benchmark scores, reading included."""
-    return _cpu_seconds(lambda: pulse.Trainer().fit(_dataset(scores(folder))))
+    return cpu_seconds(lambda: pulse.Trainer().fit(_dataset(scores(folder))))
 
 
 def extractor_seconds(folder: Path) -> tuple[float, float]:
     """Return the CPU times of all PL extractors and of the usual 24, on every tenth score."""
     pieces = scores(folder)[::10]
-    ours = _cpu_seconds(lambda: _extract(pieces, FIXED_EXTRACTORS))
-    return ours, _cpu_seconds(lambda: usual_columns(pieces))
+    ours = cpu_seconds(lambda: _extract(pieces, FIXED_EXTRACTORS))
+    return ours, cpu_seconds(lambda: usual_columns(pieces))
 
 
 def main() -> None:
@@ -120,10 +113,6 @@ def main() -> None:
         trainer = pulse.Trainer(parts=parts, n_jobs=arguments.jobs)
         cells = (f"{value:.1%}" for value in accuracies(pieces, usual(pieces), trainer, relabel))
         print(f"| {name} | {len(pieces):,} | {' | '.join(cells)} |", flush=True)
-    unit = yardstick()
-    ours, theirs = extractor_seconds(arguments.data)
-    print(f"\nTrainer().fit: {trainer_seconds(arguments.data) / unit:.1f} yardsticks")
-    print(f"All PL extractors: {ours / theirs:.2f} of the time of the usual 24")
 
 
 if __name__ == "__main__":

@@ -1,15 +1,13 @@
 """CPU time of ``read`` against music21's parse, ``stripTies`` and ``beatStrength``."""
 
 import tempfile
-import time
 from collections.abc import Callable
 from pathlib import Path
 
 from music21 import bar, common, converter
 
-from benchmarks import data
-from benchmarks.reading import COLLECTIONS
-from music21_pulse.reading import Source, read_pieces, score_files
+from benchmarks.yardstick import cpu_seconds
+from music21_pulse.reading import read_pieces, score_files
 from music21_pulse.reading.abc_text import split_tunes
 
 FORMATS = ("kern", "ABC", "MusicXML", "MIDI")
@@ -52,9 +50,7 @@ def read_with_music21(paths: list[Path]) -> None:
 
 def _seconds(reader: Callable[[list[Path]], object], paths: list[Path]) -> float:
     reader(paths[:1])  # Imports are not what is being timed.
-    start = time.process_time()
-    reader(paths[1:])
-    return time.process_time() - start
+    return cpu_seconds(lambda: reader(paths[1:]))
 
 
 def reading_seconds(kind: str, folder: Path) -> tuple[float, float]:
@@ -62,27 +58,3 @@ def reading_seconds(kind: str, folder: Path) -> tuple[float, float]:
     with tempfile.TemporaryDirectory() as scratch:
         paths = sample_files(kind, folder, Path(scratch))
         return _seconds(read_pieces, paths), _seconds(read_with_music21, paths)
-
-
-def parallel_seconds(source: Source = COLLECTIONS) -> tuple[float, float]:
-    """Return the elapsed seconds to read the folk tunes with one worker, and with two new ones."""
-    elapsed = []
-    for n_jobs in (1, 2):
-        start = time.perf_counter()
-        read_pieces(source, n_jobs=n_jobs)
-        elapsed.append(time.perf_counter() - start)
-    return elapsed[0], elapsed[1]
-
-
-def main() -> None:
-    """Print each comparison."""
-    folder = data.parser(__doc__).parse_args().data
-    for kind in FORMATS:
-        ours, theirs = reading_seconds(kind, folder)
-        print(f"{kind}: {ours:.3f} s against {theirs:.2f} s, {theirs / ours:.1f} times as fast")
-    one, two = parallel_seconds()
-    print(f"n_jobs=2: {two:.1f} s against {one:.1f} s, {one / two:.2f} times as fast")
-
-
-if __name__ == "__main__":
-    main()

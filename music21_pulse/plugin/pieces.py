@@ -61,7 +61,9 @@ def pieces_in(
 
 def _named_as_read(piece: Piece) -> Piece:
     """Give a piece of one melody the id that it has in per-note tables."""
-    return piece._replace(id=piece.melodies[0].id or piece.id) if len(piece.melodies) == 1 else piece
+    return (
+        piece._replace(id=piece.melodies[0].id or piece.id) if len(piece.melodies) == 1 else piece
+    )
 
 
 def _from_work(work: Work, label: Any) -> Piece:
