@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from music21_pulse.models.pulse import Pulse
 from music21_pulse.models.storage import State, pack, unpack
+from music21_pulse.plugin.outline import Outline
 from music21_pulse.plugin.patterns import Vocabulary, rarity
 from music21_pulse.plugin.rates import Tally
 from music21_pulse.plugin.trained import Layout, Pieces, Trained
@@ -17,8 +18,9 @@ from music21_pulse.plugin.trained import Layout, Pieces, Trained
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
 
-#: The length of each model's part of a piece's vector. That of the patterns is 1.
+#: The length of each model's part of a piece's vector, and of its outline. The patterns have 1.
 FEATURE_WEIGHT = 0.6
+OUTLINE_WEIGHT = 0.5
 #: The factor on scores in the softmax that turns them into votes.
 SHARPNESS = 3.0
 #: Weights are kept as whole multiples of this, which makes saved trainers much smaller.
@@ -33,6 +35,7 @@ class Classifier(Trained):
     def __init__(
         self,
         vocabulary: Vocabulary,
+        outline: Outline,
         models: Sequence[Pulse],
         scales: Sequence[NDArray[np.float64]],
         weights: NDArray[np.int32],
@@ -46,13 +49,13 @@ class Classifier(Trained):
         sizes = [len(model.features_) for model in models]
         shape = (
             layout.folds.count + 1,
-            len(vocabulary.codes) + sum(sizes) + 1,
+            len(vocabulary.codes) + sum(sizes) + outline.cuts.size + 1,
             len(layout.modelled),
         )
         if weights.shape != shape or [len(scale) for scale in scales] != sizes:
             raise ValueError("the classifier's weights do not match its features")
         self.vocabulary, self.models, self.scales = vocabulary, list(models), list(scales)
-        self.weights = weights
+        self.outline, self.weights = outline, weights
 
     @classmethod
     def fit(
@@ -66,9 +69,9 @@ class Classifier(Trained):
         """Learn from the pieces whose label, a position in ``layout.modelled``, is not -1."""
         from sklearn.svm import LinearSVC
 
-        vocabulary = Vocabulary.discover(pieces)
+        vocabulary, outline = Vocabulary.discover(pieces), Outline.of(pieces)
         scales = [rarity((tally.counts > 0).sum(axis=0), len(pieces)) for tally in tallies]
-        vectors = _vectors(vocabulary, pieces, tallies, scales)
+        vectors = _vectors(vocabulary, outline, pieces, tallies, scales)
         weights = []
         # In turn, not in threads: liblinear has one random generator for the whole process.
         for fold in range(layout.folds.count + 1):
@@ -79,11 +82,11 @@ class Classifier(Trained):
             found = svm.fit(vectors[rows], labels[rows]).coef_
             weights.append(found if len(found) > 1 else np.vstack([-found, found]))
         steps = (np.array(weights).swapaxes(1, 2) / STEP).round().astype(np.int32, order="C")
-        return cls(vocabulary, [tally.model for tally in tallies], scales, steps, layout)
+        return cls(vocabulary, outline, [tally.model for tally in tallies], scales, steps, layout)
 
     def rows(self, pieces: Pieces, folds: NDArray[np.int64]) -> NDArray[np.float64]:
         tallies = [Tally(model, pieces) for model in self.models]
-        vectors = _vectors(self.vocabulary, pieces, tallies, self.scales)
+        vectors = _vectors(self.vocabulary, self.outline, pieces, tallies, self.scales)
         entries = map(slice, vectors.indptr, vectors.indptr[1:])
         scores = STEP * np.array(
             [
@@ -97,6 +100,7 @@ class Classifier(Trained):
     def state(self) -> State:
         return {
             "vocabulary": self.vocabulary.state(),
+            "outline": self.outline.cuts,
             "models": list(map(pack, self.models)),
             "scales": self.scales,
             "weights": self.weights.swapaxes(1, 2),
@@ -107,16 +111,18 @@ class Classifier(Trained):
         scales = [np.array(scale, dtype=np.float64) for scale in state["scales"]]
         weights = np.array(state["weights"], dtype=np.int32).swapaxes(1, 2)
         models = list(map(unpack, state["models"]))
-        return cls(Vocabulary(**state["vocabulary"]), models, scales, weights, layout)
+        vocabulary, outline = Vocabulary(**state["vocabulary"]), Outline(state["outline"])
+        return cls(vocabulary, outline, models, scales, weights, layout)
 
 
 def _vectors(
     vocabulary: Vocabulary,
+    outline: Outline,
     pieces: Pieces,
     tallies: Sequence[Tally],
     scales: Sequence[NDArray[np.float64]],
 ) -> csr_matrix:
-    """Return a row per piece: its patterns, each model's features, and a 1 for the intercept."""
+    """Return a row per piece: its patterns, each model's features, its outline, and a 1."""
     from scipy.sparse import csr_matrix, hstack
 
     dense = []
@@ -124,5 +130,7 @@ def _vectors(
         values = np.sqrt(tally.counts) * scale
         lengths = np.maximum(np.linalg.norm(values, axis=1, keepdims=True), 1e-9)
         dense.append(FEATURE_WEIGHT * values / lengths)
-    rest = csr_matrix(np.hstack([*dense, np.ones((len(pieces), 1))]))
+    rest = csr_matrix(
+        np.hstack([*dense, OUTLINE_WEIGHT * outline.matrix(pieces), np.ones((len(pieces), 1))])
+    )
     return hstack([vocabulary.matrix(pieces), rest], format="csr")

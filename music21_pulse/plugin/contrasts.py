@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import Self
 
 import numpy as np
@@ -17,7 +18,11 @@ MEASURES = ("surprisal", "entropy")
 
 
 class _PerFold(Trained):
-    """Models for each fold that never heard it, then models for new pieces that heard all."""
+    """Models for each fold that never heard it.
+
+    A new piece gets the mean over all folds' models. That classifies better than one more model
+    of the whole training set, whose values would be on a slightly different scale.
+    """
 
     def __init__(
         self,
@@ -28,7 +33,7 @@ class _PerFold(Trained):
         per_fold: int,
     ) -> None:
         super().__init__(blocks, layout)
-        if [len(group) for group in models] != [per_fold] * (layout.folds.count + 1):
+        if [len(group) for group in models] != [per_fold] * layout.folds.count:
             raise ValueError("the models do not match the folds and classes")
         self.models, self.measures = models, list(measures)
 
@@ -38,14 +43,16 @@ class _PerFold(Trained):
         for fold in np.unique(folds).tolist():
             rows = np.flatnonzero(folds == fold)
             chosen = [pieces[row] for row in rows.tolist()]
-            scores = score_jointly(self.models[fold], melodies_in(chosen))
+            groups = self.models[fold : fold + 1] or self.models
+            scores = score_jointly([*chain(*groups)], melodies_in(chosen))
             known = ~np.isnan(scores[0].probability)
             values = np.array([[getattr(s, name) for s in scores] for name in self.measures])
             owners, first, counts = np.unique(
                 note_owners(chosen)[known], return_index=True, return_counts=True
             )
             totals = np.add.reduceat(values[..., known], first, axis=2)
-            means[rows[owners]] = np.moveaxis(totals / counts, 2, 0)
+            each = (totals / counts).reshape(len(totals), len(groups), len(groups[0]), len(owners))
+            means[rows[owners]] = np.moveaxis(each.mean(axis=1), 2, 0)
         return means
 
     def state(self) -> State:

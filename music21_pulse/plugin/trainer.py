@@ -74,7 +74,7 @@ class Trainer(Configurable, Storable):
         groups: Collection[str] = GROUPS,
         *,
         max_columns: int = 300,
-        max_rates: int = 40,
+        max_rates: int = 20,
         features: str = "full",
         parts: str = "top",
         folds: int = 5,

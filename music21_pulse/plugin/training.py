@@ -60,9 +60,9 @@ def train(pieces: Sequence[Piece], settings: Settings, n_jobs: int | None) -> Re
     targets = _targets(pieces, labels, layout)
     groups, n_rates = _fitting_groups(settings, len(layout.modelled), len(targets))
     measures = [name for name in MEASURES if name in groups]
-    folds = range(layout.folds.count + 1)
+    folds, no_fold = range(layout.folds.count), -1
 
-    # A job is a target, the fold to leave out, and a class or None for all. The last fold is empty.
+    # A job is a target, the fold to leave out, and a class or None for all.
     def fit(job: tuple[Target, int, int | None]) -> Pulse:
         target, fold, label = job
         rows = (layout.folds.numbers != fold) & (label is None or labels == label)
@@ -76,14 +76,14 @@ def train(pieces: Sequence[Piece], settings: Settings, n_jobs: int | None) -> Re
         return model.fit(melodies_in([melodies[row] for row in np.flatnonzero(rows)]))
 
     classes = range(len(layout.modelled) if measures else 0)
-    pooled_folds = folds if "pooled" in groups else folds[-1:]
+    pooled_folds = [no_fold, *(folds if "pooled" in groups else ())]
     jobs: list[tuple[Target, int, int | None]] = [
         (t, f, None) for t in targets for f in pooled_folds
     ]
     jobs += [(t, f, label) for t in targets for f in folds for label in classes]
     fitted = spread(fit, jobs, n_jobs=n_jobs, description="Training", prefer="threads")
     models = dict(zip(jobs, fitted, strict=True))
-    tallies = [Tally(models[target, folds[-1], None], melodies) for target in targets]
+    tallies = [Tally(models[target, no_fold, None], melodies) for target in targets]
 
     scorers: list[Trained] = []
     if "pooled" in groups:

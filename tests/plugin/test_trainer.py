@@ -121,6 +121,22 @@ def test_cross_validation_with_shuffled_labels_stays_at_chance(songs, make_datas
         assert np.corrcoef(table[label], labels == "a")[0, 1] < 0.35
 
 
+def test_a_new_piece_gets_the_mean_over_the_models_of_the_folds(trainer, bits):
+    by_fold = trainer._fitted().scorers[0].models
+    expected = np.mean([bits(model, NEW[:1]) for (model,) in by_fold])
+    assert trainer.transform(NEW[0])["PT_Pitch_Surprisal"].item() == pytest.approx(expected)
+
+
+def test_the_classifier_can_tell_long_pieces_from_short():
+    def pieces(seed):
+        short, long = (invent(10, seed + n, ["thirds"], notes=n)[0] for n in (60, 70))
+        return short + long
+
+    labels = ["short"] * 10 + ["long"] * 10
+    scores = Trainer(["classifier"]).fit(pieces(0), labels).transform(pieces(100))["PT_Score_long"]
+    assert scores[:10].mean() + 0.05 < scores[10:].mean()
+
+
 def test_rates_are_chosen_without_labels_and_match_a_count(trainer):
     rates = Trainer(["rates"], folds=3).fit(MELODIES).transform(NEW)
     pd.testing.assert_frame_equal(rates, trainer.transform(NEW)[list(rates)])
