@@ -299,27 +299,8 @@ def test_scikit_learn_refits_the_transformer_in_each_fold():
     np.testing.assert_array_equal(table, expected)
 
 
-def save_format_1_fixture():
-    """Run this file as a script to rewrite the fixture. After a release it must never change."""
-    melodies, labels = invent(4, seed=2, styles=list(STYLES)[1:])
-    trainer = Trainer(folds=2, max_rates=10).fit(melodies, labels)
-    FIXTURE.parent.mkdir(exist_ok=True)
-    trainer.save(FIXTURE)
-    pieces = [melodies[0], melodies[-1], NEW[0], NEW[-1]]
-    fields = ("pitch", "onset", "duration", "bar_position")
-    expected = {
-        "melodies": [{name: getattr(piece, name).tolist() for name in fields} for piece in pieces],
-        "columns": trainer.transform(pieces).round(6).to_dict("list"),
-    }
-    FIXTURE.with_name("trainer_expected.json").write_text(json.dumps(expected) + "\n")
-
-
 def test_a_trainer_of_format_1_opens_with_the_same_values():
     expected = json.loads(FIXTURE.with_name("trainer_expected.json").read_text())
     table = pulse.load(FIXTURE).transform([Melody(**fields) for fields in expected["melodies"]])
     assert list(table) == list(expected["columns"])
     np.testing.assert_allclose(table, pd.DataFrame(expected["columns"]), atol=1e-4)
-
-
-if __name__ == "__main__":
-    save_format_1_fixture()
