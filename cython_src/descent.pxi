@@ -13,15 +13,13 @@ def softmax(float[:, ::1] scores):
 
 
 cdef inline void softmax_row(float* values) noexcept nogil:
-    cdef float top = values[0]
+    cdef float odds, top = values[0], lowest = LOWEST_SCORE
     cdef int lane
     for lane in range(1, LANES):
         top = max(top, values[lane])
     for lane in range(LANES):
-        if values[lane] == -INFINITY:
-            values[lane] = 0
-        else:
-            values[lane] = expf(max(values[lane] - top, LOWEST_SCORE))
+        odds = lanes_exp(max(values[lane] - top, lowest))
+        values[lane] = 0 if values[lane] == -INFINITY else odds
     normalise_row(values)
 
 

@@ -4,12 +4,12 @@ Every built-in viewpoint has a slot here and one declaration, with its meaning i
 music21_pulse.viewpoints. Saved models name viewpoints, so a slot's meaning must never change.
 """
 
-from libc.math cimport INFINITY, M_LN2, NAN, expf, fabs, floor, isnan, log, log2, logf
+from libc.math cimport INFINITY, M_LN2, NAN, fabs, floor, isnan, log, log2, logf
 from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint32_t
 from libc.stdlib cimport abs
 from libc.string cimport memcpy, memmove, memset
 
-from lanes cimport LANES, UNDEFINED
+from lanes cimport LANES, UNDEFINED, lanes_exp
 
 import numpy as np
 

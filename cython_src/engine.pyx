@@ -5,7 +5,7 @@ in music21_pulse.learning check feature definitions and array shapes.
 """
 
 cimport cython
-from libc.math cimport INFINITY, copysign, expf, expm1, fabs, fabsf, log, sqrt, sqrtf
+from libc.math cimport INFINITY, copysign, expm1, fabs, fabsf, log, sqrt, sqrtf
 from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport calloc, free, malloc
 from libc.string cimport memcpy, memset
@@ -24,6 +24,7 @@ cdef double MAX_STEP = 3
 USES_AVX2 = lanes_init()
 
 include "matching.pxi"
+include "scoring.pxi"
 include "descent.pxi"
 include "adagrad.pxi"
 include "screening.pxi"

@@ -10,6 +10,7 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define LANES 32
 
@@ -30,6 +31,16 @@ static inline int lowest_bit(uint64_t bits) {
 #define PREFETCH(address) __builtin_prefetch(address)
 static inline int lowest_bit(uint64_t bits) { return __builtin_ctzll(bits); }
 #endif
+
+/* exp(x) for x in [-80, 80], to a relative error under 1e-6. Unlike expf, loops over it vectorise. */
+static inline float lanes_exp(float x) {
+    int32_t biased = (int32_t)(x * 1.44269504f + 127.5f), bits = biased << 23;
+    float k = (float)(biased - 127), power;
+    float r = (x - k * 0.693359375f) + k * 2.12194440e-4f; /* x - k ln 2, in two exact parts. */
+    memcpy(&power, &bits, sizeof power);
+    float tail = 1 / 6.f + r * (1 / 24.f + r * (1 / 120.f + r * (1 / 720.f)));
+    return power * (1 + r * (1 + r * (0.5f + r * tail)));
+}
 
 /* lanes_bits[byte][j] is bit j of the byte, as a float. */
 ALIGNED static float lanes_bits[256][8];
@@ -137,6 +148,38 @@ static inline void add_plain(float *__restrict row, uint32_t mask, float weight)
         for (size_t i = 0; i < n; i++)                                                            \
             grow_##ISA(table + LANES * (size_t)rows[i], masks[i], change);                        \
     }                                                                                             \
+    ATTRIBUTE static uint64_t nonzero_##ISA(const uint32_t *masks) {                              \
+        int8_t any[2 * LANES];                                                                    \
+        for (int i = 0; i < 2 * LANES; i++) any[i] = masks[i] != 0;                               \
+        return within_##ISA(any, 1, 1) | (uint64_t)within_##ISA(any + LANES, 1, 1) << LANES;      \
+    }                                                                                             \
+    ATTRIBUTE static uint64_t masks_##ISA(const int8_t *values, int low, int high,                \
+                                          const uint32_t *open, size_t n, uint32_t *masks) {      \
+        for (size_t i = 0; i < n; i++)                                                            \
+            masks[i] = open[i] & within_##ISA(values + LANES * i, low, high);                     \
+        for (size_t i = n; i < 2 * LANES; i++) masks[i] = 0;                                      \
+        return nonzero_##ISA(masks);                                                              \
+    }                                                                                             \
+    ATTRIBUTE static uint64_t join_##ISA(const uint32_t *a, const uint32_t *b, uint32_t *both) {  \
+        for (int i = 0; i < 2 * LANES; i++) both[i] = a[i] & b[i];                                \
+        return nonzero_##ISA(both);                                                               \
+    }                                                                                             \
+    ATTRIBUTE static void add_pooled_##ISA(float *table, uint64_t rows, const uint32_t *masks,    \
+                                           const uint64_t *words, const float *weights, int n,    \
+                                           float factor) {                                        \
+        float pooled[2 * LANES] = {0};                                                            \
+        uint32_t several = 0;                                                                     \
+        for (int f = 0; f < n; f++) {                                                             \
+            add_##ISA(pooled, (uint32_t)words[f], factor * weights[f]);                           \
+            add_##ISA(pooled + LANES, (uint32_t)(words[f] >> LANES), factor * weights[f]);        \
+        }                                                                                         \
+        for (int i = 0; i < 2 * LANES; i++) several |= masks[i] & (masks[i] - 1);                 \
+        for (; rows; rows &= rows - 1) {                                                          \
+            int i = lowest_bit(rows);                                                             \
+            if (several) add_##ISA(table + LANES * i, masks[i], pooled[i]);                       \
+            else table[LANES * i + lowest_bit(masks[i])] += pooled[i];                            \
+        }                                                                                         \
+    }                                                                                             \
     ATTRIBUTE static void add_all_##ISA(float *table, const uint32_t *rows,                       \
                                         const uint32_t *masks, size_t n, float weight) {          \
         for (size_t i = 0; i < n; i++)                                                            \
@@ -214,6 +257,9 @@ LANES_LOOPS(avx2, AVX2)
 #define lanes_sums LANES_CHOOSE(sums)
 #define lanes_moments LANES_CHOOSE(moments)
 #define lanes_grow LANES_CHOOSE(grow_all)
+#define lanes_masks LANES_CHOOSE(masks)
+#define lanes_join LANES_CHOOSE(join)
+#define lanes_add_pooled LANES_CHOOSE(add_pooled)
 #define lanes_add LANES_CHOOSE(add_all)
 
 /* Each module calls this once, at import. Returns whether AVX2 is in use. */

@@ -124,8 +124,10 @@ cdef int vote(
             )
     if 0 < memory.heard <= WINDOW:
         votes[memory.heard - 1] += head[3 * N_CUES + 1]
+    for d in range(n):
+        votes[d] = lanes_exp(max(<float>-60, min(votes[d], <float>60)))
     for d in range(memory.reach):
-        votes[d] = expf(min(votes[d], <float>60)) if outcomes[-1 - d] >= 0 else 0
+        votes[d] = votes[d] if outcomes[-1 - d] >= 0 else 0
         total += votes[d]
     memset(shares, 0, OUTCOMES * sizeof(float))
     cdef float scale = 1 / (total + 1)

@@ -13,7 +13,7 @@ from scipy.optimize import approx_fprime, minimize
 import music21_pulse as pulse
 from music21_pulse._kernels import engine
 from music21_pulse.learning import problem as problem_module
-from music21_pulse.learning.features import Condition, compile_features, join, matcher
+from music21_pulse.learning.features import Condition, compile_features, join, matcher, scorer
 from music21_pulse.learning.problem import Problem
 from music21_pulse.learning.solvers import adagrad, coordinate_descent
 from music21_pulse.viewpoints.encoder import Column, Encoder
@@ -69,7 +69,7 @@ def scipy_optimum(problem, melodies):
 @given(st.lists(reference.pitch_lists(60, 67), min_size=1, max_size=5), st.integers(0, 1000))
 def test_matching_equals_brute_force(tunes, seed):
     rng = np.random.default_rng(seed)
-    features, weights = random_features(rng, 8), rng.normal(size=8)
+    features, weights = random_features(rng, 20), rng.normal(size=20)
     melodies = [pulse.Melody([62, *pitches]) for pitches in tunes]
     matrix, _, observed = reference.design_matrix(features, melodies, ALPHABET)
     encoded = ENCODER.encode(melodies)
@@ -80,6 +80,10 @@ def test_matching_equals_brute_force(tunes, seed):
     by_pitch = np.argsort(encoded.candidates[rows, :8], axis=1)
     assert np.allclose(np.take_along_axis(scores[rows], by_pitch, 1), matrix @ weights, atol=1e-5)
     assert not scores[~rows].any()
+    pooled = np.zeros_like(scores)
+    arrays = encoded.targets, encoded.contexts, encoded.open_lanes
+    scorer(features, weights / 2, ENCODER).add_scores(*arrays, 2, pooled)
+    assert np.allclose(pooled, scores, atol=1e-5)
     true_of_note = matrix[np.arange(len(observed)), observed]
     assert found.supports().tolist() == true_of_note.sum(axis=0).tolist()
     notes, ends = found.occurrences()

@@ -28,6 +28,22 @@ class Matcher:
     def fingerprints(self, first: int) -> NDArray[np.uint64]: ...
     def supports(self) -> NDArray[np.int64]: ...
 
+class Scorer:
+    def __init__(
+        self,
+        conditions: NDArray[np.int32],
+        program: NDArray[np.int32],
+        weights: NDArray[np.float32],
+    ) -> None: ...
+    def add_scores(
+        self,
+        targets: NDArray[np.int8],
+        contexts: NDArray[np.int8],
+        open_lanes: NDArray[np.uint32],
+        factor: float,
+        scores: NDArray[np.float32],
+    ) -> None: ...
+
 class AdaGrad:
     def __init__(self, matcher: Matcher) -> None: ...
     def visit(

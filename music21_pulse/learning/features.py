@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import chain
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from music21_pulse._kernels.engine import MAX_CONDITIONS, Matcher
+from music21_pulse._kernels.engine import MAX_CONDITIONS, Matcher, Scorer
 from music21_pulse.errors import SettingError
 from music21_pulse.viewpoints.encoder import Encoded, Encoder
 from music21_pulse.viewpoints.viewpoint import LIMIT
@@ -65,14 +65,27 @@ def compile_features(features: Sequence[Feature], encoder: Encoder) -> Compiled:
     return Compiled(conditions, starts, members)
 
 
-def matcher(encoded: Encoded, features: Compiled) -> Matcher:
-    """Return a matcher for scoring: it sees every note but the first of each melody."""
-    found = Matcher(encoded.targets, encoded.contexts, encoded.open_lanes, encoded.observed, 0)
-    found.use(*features)
-    return found
+def scorer(features: Sequence[Feature], weights: NDArray[np.float64], encoder: Encoder) -> Scorer:
+    """Return the kernel that scores notes with these weights."""
+    conditions, starts, members = compile_features(features, encoder)
+    is_target = (conditions[:, 0] < encoder.n_targets).tolist()
+    numbers = members.tolist()
+    groups: dict[tuple[int, ...], list[tuple[list[int], float]]] = {}
+    for (start, end), weight in zip(pairwise(starts.tolist()), weights.tolist(), strict=True):
+        target = tuple([c for c in numbers[start:end] if is_target[c]])
+        context = [c for c in numbers[start:end] if not is_target[c]]
+        groups.setdefault(target, []).append((context, weight))
+    program, ordered = [], []
+    # Lists of one length run together, which the processor's branch prediction repays.
+    for target in sorted(groups, key=lambda target: (len(target), len(groups[target]), target)):
+        program += [len(target), *target, len(groups[target])]
+        for context, weight in sorted(groups[target], key=lambda feature: len(feature[0])):
+            program += [len(context), *context]
+            ordered.append(weight)
+    return Scorer(conditions, np.array(program, np.int32), np.array(ordered, np.float32))
 
 
-def evidence(encoded: Encoded, features: Compiled, budget: int = 0) -> Matcher:
+def matcher(encoded: Encoded, features: Compiled, budget: int = 0) -> Matcher:
     """Return a matcher on the notes whose symbol is known. It keeps ``budget`` bytes of matches."""
     open_lanes = encoded.open_lanes * (encoded.observed >= 0)
     found = Matcher(encoded.targets, encoded.contexts, open_lanes, encoded.observed, budget)

@@ -12,11 +12,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from music21_pulse._kernels import engine
-from music21_pulse.learning.features import Feature, compile_features, evidence
+from music21_pulse.learning.features import Feature, compile_features, matcher
 from music21_pulse.viewpoints.encoder import Encoded, Encoder, aligned
 
 #: Bytes of matches to keep between steps. Features past this are matched again at each visit.
-MATCH_BUDGET = 160 * 2**20
+MATCH_BUDGET = 112 * 2**20
 
 
 class Problem:
@@ -28,7 +28,8 @@ class Problem:
 
     def __init__(self, encoder: Encoder, encoded: Encoded, offsets: NDArray[np.float32]) -> None:
         self.encoder, self.observed, self.offsets = encoder, encoded.observed, offsets
-        self.matcher = evidence(encoded, compile_features([], encoder), MATCH_BUDGET)
+        self._encoded = encoded
+        self.matcher = matcher(encoded, compile_features([], encoder), MATCH_BUDGET)
         self.features: list[Feature] = []
         self.redundant: set[Feature] = set()
         self._first_with: dict[int, Feature] = {}
@@ -54,6 +55,18 @@ class Problem:
                 self.redundant.add(new[k])
         if len(fresh) < len(new):
             self._keep(np.concatenate([np.arange(len(active)), fresh]).astype(np.int64))
+
+    def subset(self, rows: NDArray[np.int64]) -> Problem:
+        """Return a problem on some of the notes, with no features yet."""
+        return Problem(self.encoder, self._encoded.subset(rows), self.offsets[rows])
+
+    def adopt(self, other: Problem) -> None:
+        """Start from the features that have weight in another problem."""
+        active = np.flatnonzero(other.weights)
+        features = [other.features[f] for f in active.tolist()]
+        self._keep(active[:0], features, other.l1[active], other.l2[active])
+        self.weights[:] = other.weights[active]
+        self.refresh()
 
     def prune(self) -> None:
         """Drop the features whose weight is zero."""

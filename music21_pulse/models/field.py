@@ -17,8 +17,8 @@ from music21_pulse.learning.features import (
     Condition,
     Feature,
     compile_features,
-    evidence,
     matcher,
+    scorer,
 )
 from music21_pulse.learning.problem import Problem
 from music21_pulse.learning.spaces import MAX_LAG
@@ -33,9 +33,6 @@ if TYPE_CHECKING:
     from scipy.sparse import csc_matrix
 
 MAX_WEIGHT = 1e4
-
-#: Each layer's scores on one set of encoded notes, for models that share a base.
-Shared = dict["Layer", NDArray[np.float32]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +89,7 @@ class Field:
             raise SettingError("the first note's probabilities do not cover the alphabet")
         self.encoder, self.layers, self.opening = encoder, layers, opening
         self._opening_entropy = entropy(opening[None])[0]
-        self._compiled = [compile_features(layer.features, encoder) for layer, _ in layers]
+        self._scorers = [scorer(layer.features, layer.weights, encoder) for layer, _ in layers]
 
     def scaled(self, factor: float) -> list[tuple[Layer, float]]:
         return [(layer, own * factor) for layer, own in self.layers]
@@ -107,22 +104,16 @@ class Field:
             self.encoder, encoded, self.scores(encoded) if self.layers else encoded.offsets
         )
 
-    def scores(self, encoded: Encoded, shared: Shared | None = None) -> NDArray[np.float32]:
-        shared = {} if shared is None else shared
-        scores = encoded.offsets.copy()
-        for (layer, factor), compiled in zip(self.layers, self._compiled, strict=True):
-            if layer not in shared:
-                shared[layer] = aligned(scores.shape, np.float32)
-                shared[layer].fill(0)
-                matcher(encoded, compiled).add_scores(layer.weights, shared[layer])
-            scores += shared[layer] if factor == 1 else np.float32(factor) * shared[layer]
+    def scores(self, encoded: Encoded) -> NDArray[np.float32]:
+        scores = aligned(encoded.offsets.shape, np.float32)
+        scores[:] = encoded.offsets
+        for (_, factor), kernel in zip(self.layers, self._scorers, strict=True):
+            kernel.add_scores(encoded.targets, encoded.contexts, encoded.open_lanes, factor, scores)
         return scores
 
-    def predict(
-        self, encoded: Encoded, shared: Shared | None = None
-    ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    def predict(self, encoded: Encoded) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """Return each note's distribution over symbols, and its entropy."""
-        lanes = self.scores(encoded, shared)
+        lanes = self.scores(encoded)
         engine.softmax(lanes)
         rows, entropies = encoded.spread(lanes)
         first = encoded.starts[encoded.starts < len(rows)]
@@ -156,14 +147,14 @@ class Field:
         from scipy.sparse import csc_matrix
 
         encoded = self.encoder.encode(melodies)
-        notes, ends = evidence(encoded, self._merged_compiled).occurrences()
+        notes, ends = matcher(encoded, self._merged_compiled).occurrences()
         shape = (len(encoded.pitch), len(self.merged.features))
         return csc_matrix((np.ones(len(notes), bool), notes, ends), shape=shape)
 
     def contributions(self, melody: Melody) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
         """For the last note: the bits that each merged feature saves, and whether it holds."""
         encoded = self.encoder.encode([melody])
-        masks = evidence(encoded, self._merged_compiled).lanes_at(len(melody) - 1)
+        masks = matcher(encoded, self._merged_compiled).lanes_at(len(melody) - 1)
         lanes = (masks[:, None] >> np.arange(LANES, dtype=np.uint32) & 1).astype(bool)
         scores = self.scores(encoded)[-1].astype(np.float64)
         without = scores - lanes * self.merged.weights[:, None]

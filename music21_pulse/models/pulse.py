@@ -18,7 +18,7 @@ from music21_pulse.learning.solvers import SOLVERS
 from music21_pulse.learning.spaces import MAX_LAG, Space, space
 from music21_pulse.melody import Melody
 from music21_pulse.models.base import Model, NoteScores, batches, one_melody, outside_alphabet
-from music21_pulse.models.field import Field, Layer, Shared, opening_of
+from music21_pulse.models.field import Field, Layer, opening_of
 from music21_pulse.models.settings import check_choice, check_number
 from music21_pulse.models.storage import State, pack, unpack
 from music21_pulse.reading import Source
@@ -262,7 +262,7 @@ class Pulse(Model):
 
 
 def score_jointly(models: Sequence[Pulse], melodies: Sequence[Melody]) -> list[NoteScores]:
-    """Return each model's ``score_notes``, computing shared viewpoints and bases once."""
+    """Return each model's ``score_notes``, computing shared viewpoints once."""
     groups: list[list[Pulse]] = []
     for model in models:
         alike = (group for group in groups if group[0].field_.encoder.same_as(model.field_.encoder))
@@ -274,8 +274,7 @@ def score_jointly(models: Sequence[Pulse], melodies: Sequence[Melody]) -> list[N
         for group in groups:
             encoder = group[0].field_.encoder
             encoded, observed = encoder.encode(batch), symbols(batch, encoder.target)
-            shared: Shared = {}
             for key, model in {id(model): model for model in group}.items():
-                predicted = model.field_.predict(encoded, shared)
+                predicted = model.field_.predict(encoded)
                 parts[key].append(NoteScores.of(batch, observed, *predicted))
     return [NoteScores.joined(parts[id(model)]) for model in models]
