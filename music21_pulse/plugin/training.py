@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Collection, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Sequence
+from functools import partial
+from itertools import compress
+from operator import call
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -51,39 +54,64 @@ class Result(NamedTuple):
     separating: list[State]
 
 
+class _Plan(NamedTuple):
+    """What every job of one training needs."""
+
+    pieces: Sequence[Piece]
+    labels: NDArray[np.int64]  #: Positions in ``layout.modelled``, or -1.
+    layout: Layout
+    settings: Settings
+    targets: list[Target]
+
+    def model(self, target: Target, fold: int | None = None, label: int | None = None) -> Pulse:
+        """Fit one class, or all pieces, leaving out a fold if one is given."""
+        rows = (self.layout.folds.numbers != fold) & (label is None or self.labels == label)
+        model = Pulse(
+            self.settings.features if target == "pitch" else "full",
+            target=target,
+            rounds=ROUNDS,
+            tolerance=TOLERANCE,
+            seed=self.settings.seed,
+        )
+        return model.fit(melodies_in([piece.melodies for piece in compress(self.pieces, rows)]))
+
+    def from_features(self, classify: bool, n_rates: int) -> tuple[list[Trained], list[State]]:
+        """Discover features in all the pieces, and make their scorers and the separating table."""
+        pieces, labels, layout, settings, targets = self
+        melodies = [piece.melodies for piece in pieces]
+        tallies = [Tally(self.model(target), melodies) for target in targets]
+        scorers: list[Trained] = []
+        if classify:
+            scorers.append(Classifier.fit(melodies, labels, tallies, layout, settings.seed))
+        for position, tally in enumerate(tallies):
+            if features := tally.most_varied(len(range(position, n_rates, len(tallies)))):
+                scorers.append(Rates.of(tally.model, features, layout))
+        separating = [
+            record
+            for tally in (tallies if layout.modelled else ())
+            for record in separating_features(tally, pieces, labels, layout.modelled)
+        ]
+        return scorers, sorted(separating, key=lambda record: -record["correlation"])
+
+
 def train(pieces: Sequence[Piece], settings: Settings, n_jobs: int | None) -> Result:
     """Fit on readable pieces."""
     layout = _layout(pieces, settings)
     numbers = {name: number for number, name in enumerate(layout.modelled)}
     labels = np.array([numbers.get(piece.label, -1) for piece in pieces])
-    melodies = [piece.melodies for piece in pieces]
     targets = _targets(pieces, labels, layout)
+    plan = _Plan(pieces, labels, layout, settings, targets)
     groups, n_rates = _fitting_groups(settings, len(layout.modelled), len(targets))
     measures = [name for name in MEASURES if name in groups]
-    folds, no_fold = range(layout.folds.count), -1
+    folds, classes = range(layout.folds.count), range(len(layout.modelled) if measures else 0)
 
-    # A job is a target, the fold to leave out, and a class or None for all.
-    def fit(job: tuple[Target, int, int | None]) -> Pulse:
-        target, fold, label = job
-        rows = (layout.folds.numbers != fold) & (label is None or labels == label)
-        model = Pulse(
-            settings.features if target == "pitch" else "full",
-            target=target,
-            rounds=ROUNDS,
-            tolerance=TOLERANCE,
-            seed=settings.seed,
-        )
-        return model.fit(melodies_in([melodies[row] for row in np.flatnonzero(rows)]))
-
-    classes = range(len(layout.modelled) if measures else 0)
-    pooled_folds = [no_fold, *(folds if "pooled" in groups else ())]
-    jobs: list[tuple[Target, int, int | None]] = [
-        (t, f, None) for t in targets for f in pooled_folds
-    ]
-    jobs += [(t, f, label) for t in targets for f in folds for label in classes]
-    fitted = spread(fit, jobs, n_jobs=n_jobs, description="Training", prefer="threads")
-    models = dict(zip(jobs, fitted, strict=True))
-    tallies = [Tally(models[target, no_fold, None], melodies) for target in targets]
+    # The longest jobs go first, so that no worker is left with one at the end.
+    subsets: list[int | None] = [None, *classes] if "pooled" in groups else [*classes]
+    keys = [(target, fold, label) for label in subsets for target in targets for fold in folds]
+    jobs: list[Callable[[], Any]] = [partial(plan.from_features, "classifier" in groups, n_rates)]
+    jobs += (partial(plan.model, *key) for key in keys)
+    done = spread(call, jobs, n_jobs=n_jobs, description="Training", prefer="threads")
+    (feature_scorers, separating), models = done[0], dict(zip(keys, done[1:], strict=True))
 
     scorers: list[Trained] = []
     if "pooled" in groups:
@@ -93,22 +121,13 @@ def train(pieces: Sequence[Piece], settings: Settings, n_jobs: int | None) -> Re
             Contrasts([[models[t, f, label] for label in classes] for f in folds], measures, layout)
             for t in targets
         )
-    if "classifier" in groups:
-        scorers.append(Classifier.fit(melodies, labels, tallies, layout, settings.seed))
-    for position, tally in enumerate(tallies):
-        if features := tally.most_varied(len(range(position, n_rates, len(tallies)))):
-            scorers.append(Rates.of(tally.model, features, layout))
+    scorers += feature_scorers
     if not scorers:
         raise SettingError(
             f"no columns can be made from groups={tuple(settings.groups)}, "
             f"max_columns={settings.max_columns} and {len(layout.modelled)} usable classes"
         )
-    separating = [
-        record
-        for tally in (tallies if layout.modelled else ())
-        for record in separating_features(tally, pieces, labels, layout.modelled)
-    ]
-    return Result(settings, layout, scorers, sorted(separating, key=lambda r: -r["correlation"]))
+    return Result(settings, layout, scorers, separating)
 
 
 def _layout(pieces: Sequence[Piece], settings: Settings) -> Layout:
