@@ -176,6 +176,7 @@ def test_explain_gives_the_bits_lost_without_each_feature(songs):
     layer = model.field_.layers[0][0]
     feature = model.features_[list(model.feature_table().name).index(top["name"])]
     layer.weights[layer.features.index(feature)] = 0
+    model = pulse.Pulse._from_state(model._state())
     after = model.score_notes([melody]).surprisal[12]
     assert top.contribution == pytest.approx(after - before, abs=1e-4)
     assert model.explain(melody, 0).empty
@@ -267,3 +268,12 @@ def test_odd_melodies_can_be_learned_and_scored(features, melody):
 def test_errors_name_the_cause(call, message):
     with pytest.raises(pulse.PulseError, match=message):
         call()
+
+
+def test_sampling_a_large_corpus_in_early_rounds_predicts_as_well(monkeypatch, fitted, songs, bits):
+    monkeypatch.setattr("music21_pulse.learning.discovery.SAMPLE", 1500)
+    sampled = pulse.Pulse().fit(songs[:80])
+    assert sampled.features_ != fitted["full"].features_
+    assert bits(sampled, songs[80:]) < bits(fitted["full"], songs[80:]) + 0.04
+    matches = sampled.feature_matches(songs[:80]).sum(axis=0).tolist()[0]
+    assert matches == sampled.feature_table()["support"].tolist()

@@ -34,6 +34,7 @@ class Growth:
     admit: int
 
     warm_up = 0  #: Rounds that propose single conditions only.
+    sampled_rounds = 0  #: Rounds that may run on a sample, as later ones can mend what they miss.
     grain = 0.1  #: Candidate notes less probable than this are sampled when screening.
     noise = 0.0  #: Standard deviations by which a candidate's gradient must clear its penalty.
     least_gain = 0.0  #: Nats that a candidate must promise.
@@ -139,6 +140,7 @@ class Joining(Growth):
     """Joins any condition to any active feature. Each condition multiplies the penalty."""
 
     warm_up = 2
+    sampled_rounds = 4
     noise = 1.0
     least_gain = 0.1
     thresholds = True

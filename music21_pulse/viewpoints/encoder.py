@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -67,6 +67,16 @@ class Encoded:
     pitch: NDArray[np.int64]
     starts: NDArray[np.int64]  #: each melody's first row, then the number of rows
     allowed: NDArray[np.bool_]
+
+    def subset(self, rows: NDArray[np.int64]) -> Encoded:
+        """Return some of the notes, for training: they no longer form melodies."""
+        targets = aligned((len(self.targets), len(rows), LANES), np.int8)
+        self.targets.take(rows, axis=1, out=targets, mode="clip")
+        contexts = self.contexts.take(np.resize(rows, -(-len(rows) // 64) * 64), axis=1)
+        contexts[:, len(rows) :] = UNDEFINED
+        names = ("candidates", "offsets", "open_lanes", "observed", "pitch")
+        per_note = {name: getattr(self, name)[rows] for name in names}
+        return replace(self, targets=targets, contexts=contexts, starts=rows[:0], **per_note)
 
     def spread(
         self, probabilities: NDArray[np.float32]
