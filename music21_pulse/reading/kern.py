@@ -103,6 +103,7 @@ def _parsed(word: str) -> tuple[float | None, float] | None:
 
 def _parse(text: str) -> Score:
     humdrum = spineParser.HumdrumDataCollection(list(_checked_rows(text)))
+    humdrum.maxSpines = 0  # music21 9 sets this only in a full parse.
     humdrum.parseProtoSpinesAndEventCollections()
     spines = humdrum.createHumdrumSpines().spines
     timeline = _Timeline(spines)
