@@ -5,6 +5,7 @@ in music21_pulse.learning check feature definitions and array shapes.
 """
 
 cimport cython
+from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport INFINITY, copysign, expm1, fabs, fabsf, log, sqrt, sqrtf
 from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport calloc, free, malloc

@@ -30,7 +30,8 @@ cdef class Matcher:
     Columns are numbered targets first, then contexts. ``targets`` is (columns, notes, LANES),
     and ``contexts`` is (columns, notes rounded up to a multiple of 64). ``open_lanes`` masks
     each note's real candidates, and ``observed`` is the lane that occurred, or -1 on a note that
-    is not modelled, whose lanes must be closed for anything but scoring. Hits are kept for reuse until they fill ``budget`` bytes.
+    is not modelled, whose lanes must be closed. Hits are kept for reuse until they fill ``budget``
+    bytes.
     """
 
     cdef const int8_t[:, :, ::1] targets
@@ -164,12 +165,20 @@ cdef class Matcher:
             if hits.masks:
                 copy.masks = <uint32_t*>memcpy(memory + hits.n, hits.masks, hits.n * sizeof(uint32_t))
 
+    cdef inline int allow_interrupt(self) except -1 nogil:
+        """Between features of a large corpus, let Ctrl-C through."""
+        if self.n > 50_000:
+            with gil:
+                PyErr_CheckSignals()
+        return 0
+
     def add_scores(self, const double[::1] weights, float[:, ::1] scores):
         """Add each feature's weight to the candidates of which it is true."""
         cdef size_t f
         cdef const Hits* hits
         with nogil:
             for f in range(self.n_features):
+                self.allow_interrupt()
                 hits = self.match(f)
                 lanes_add(&scores[0, 0], hits.rows, hits.masks, hits.n, weights[f])
 
@@ -212,6 +221,7 @@ cdef class Matcher:
         cdef const Hits* hits
         with nogil:
             for f in range(first, self.n_features):
+                self.allow_interrupt()
                 hits, total = self.hits(f), 0
                 for i in range(hits.n):
                     mixed = (<uint64_t>hit_row(hits, i) << 32 | hit_mask(hits, i)) * MIXER
@@ -225,5 +235,6 @@ cdef class Matcher:
         cdef size_t f
         with nogil:
             for f in range(self.n_features):
+                self.allow_interrupt()
                 counts[f] = self.hits(f).observed
         return np.asarray(counts)

@@ -52,9 +52,12 @@ cdef void hear(Heard* heard, const Notes* notes, Py_ssize_t i) noexcept nogil:
     heard.total += pitch - notes.pitch[0]
     heard.fifths_x += FIFTHS_X[pitch_class]
     heard.fifths_y += FIFTHS_Y[pitch_class]
-    heard.direction_run = direction + (heard.direction_run if sign(heard.direction_run) == direction else 0)
+    if sign(heard.direction_run) != direction:
+        heard.direction_run = 0
+    heard.direction_run += direction
     add_to_keys(heard.key_fits, pitch_class, 1)
-    add_to_keys(heard.timed_key_fits, pitch_class, min(length, 2) * (1.5 if notes.strength[i] >= 0.5 else 1))
+    add_to_keys(
+        heard.timed_key_fits, pitch_class, min(length, 2) * (1.5 if notes.strength[i] >= 0.5 else 1))
     if notes.position[i] < SLACK:
         heard.on_downbeat = pitch
     if i and notes.gap[i] >= 0 and length >= 1.99 * notes.gap_values[notes.gap[i]] and length > 0.99:
@@ -193,7 +196,8 @@ cdef void metrical_values(
     cdef int k, lane, key = best_key(heard.timed_key_fits)
     cdef int tonic = (notes.pitch[0] + key) % OCTAVE
     for lane in range(LANES):
-        values.lanes[<int>TIMED_DEGREE][lane] = CLASS[lanes[lane] + OCTAVE - tonic] + key // OCTAVE * OCTAVE
+        values.lanes[<int>TIMED_DEGREE][lane] = (
+            CLASS[lanes[lane] + OCTAVE - tonic] + key // OCTAVE * OCTAVE)
     find_bars_back(metre, notes, i, back)
     for k in range(3):
         if back[k] >= 0:

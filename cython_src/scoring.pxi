@@ -46,7 +46,8 @@ cdef class Scorer:
         with nogil:
             for row in range(0, n, 64):
                 for c in range(self.conditions.shape[0]):
-                    column, low, high = self.conditions[c, 0], self.conditions[c, 1], self.conditions[c, 2]
+                    column = self.conditions[c, 0]
+                    low, high = self.conditions[c, 1], self.conditions[c, 2]
                     if column < n_targets:
                         notes[c] = lanes_masks(
                             &targets[column, row, 0], low, high, &open_lanes[row],
