@@ -69,7 +69,7 @@ def _named_as_read(piece: Piece) -> Piece:
 def _from_work(work: Work, label: Any) -> Piece:
     if work.failure:
         warnings.warn(str(work.failure), ReadWarning, stacklevel=4)
-    return Piece(work.id, work.melodies, as_text(label))
+    return Piece(work.id or "piece_1", work.melodies, as_text(label))
 
 
 def _from_instances(

@@ -41,7 +41,7 @@ def _run(what: str) -> w.Words:
 
 
 def _bar_of(group: int) -> w.Words:
-    return lambda v: f"is in bar {v} of a {group}-bar group"
+    return lambda v: f"is in bar {v} of a group of {group}"
 
 
 def _as_bars_back(bars: str) -> w.Words:
@@ -55,9 +55,9 @@ def _leap(size: int) -> str:
 
 def _past_bar_line(value: int) -> str:
     if not value:
-        return "falls on the next bar line"
+        return "lands on the next bar line"
     distance = w.twelfths(value) + " or more" * (abs(value) == 24)
-    return f"falls {distance} {'after' if value > 0 else 'before'} the next bar line"
+    return f"lands {distance} {'after' if value > 0 else 'before'} the next bar line"
 
 
 # The paper's Table 1.
@@ -187,7 +187,7 @@ both(
 both("bar_place", w.place, TIME)
 both(
     "bar_left",
-    lambda v: f"falls {w.twelfths(v)} {'before' if v > 0 else 'past'} the bar line",
+    lambda v: f"lands {w.twelfths(v)} {'before' if v > 0 else 'past'} the bar line",
     TIME[::-1],
 )
 kinds("bar_length", lambda v: f"is in a bar as long as {w.twelfths(v)}")
@@ -235,13 +235,13 @@ kinds("landing", w.place)
 kinds(
     "landing_in_beat",
     lambda v: (
-        f"falls {w.twelfths(v)} after a quarter-note beat" if v else "falls on a quarter-note beat"
+        f"lands {w.twelfths(v)} after a quarter-note beat" if v else "lands on a quarter-note beat"
     ),
 )
 amount(
     "landings_heard",
-    lambda v: f"falls at a place in the bar used {w.graded_count(v, 'time')}",
-    "falls at a place in the bar not yet used",
+    lambda v: f"lands at a place in the bar used {w.graded_count(v, 'time')}",
+    "lands at a place in the bar not yet used",
 )
 both("past_bar_line", _past_bar_line, TIME)
 kinds("as_1_bar_back", _as_bars_back("a bar"))

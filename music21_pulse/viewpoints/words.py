@@ -106,7 +106,7 @@ def twelfths(value: int) -> str:
 
 
 def place(value: int) -> str:
-    return f"falls {twelfths(value)} into the bar" if value else "falls on the downbeat"
+    return f"lands {twelfths(value)} into the bar" if value else "lands on the downbeat"
 
 
 def gap_ratio(value: int) -> str:

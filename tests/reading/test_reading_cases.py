@@ -5,9 +5,11 @@ import zipfile
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from music21 import features
 
+from music21_pulse.cli import main
 from music21_pulse.errors import ReadError
 from music21_pulse.melody import TIME_FIELDS
 from music21_pulse.reading import read, read_instance
@@ -26,13 +28,17 @@ def assert_same(ours, theirs):
 
 
 @pytest.mark.parametrize("name", READABLE)
-def test_a_case_gives_its_notes_directly_and_through_a_dataset(name):
+def test_a_case_gives_its_notes_directly_through_a_dataset_and_by_the_command(name, tmp_path):
     case = EXPECTED[name]
     melodies = read(FOLDER / name)
     assert [m.pitch.tolist() for m in melodies] == case.get("melodies", [case.get("pitches")])
     if "first_note_beat" in case:
         assert melodies[0].bar_position[0] == case["first_note_beat"] - 1
     assert_same(read_instance(features.DataInstance(FOLDER / name)), melodies)
+    assert main(["analyze", str(FOLDER / name), "-o", str(tmp_path / "notes.csv")]) == 0
+    table = pd.read_csv(tmp_path / "notes.csv")
+    for field in ("pitch", *TIME_FIELDS):
+        np.testing.assert_allclose(table[field], np.hstack([getattr(m, field) for m in melodies]))
 
 
 @pytest.mark.parametrize(
