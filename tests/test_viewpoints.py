@@ -139,7 +139,7 @@ def test_every_slot_is_declared_with_words_for_every_value(name):
         ([("repeat", 0, 4, 127)], "continues an exact repeat of 4 notes (or more)"),
         (
             [("bar_place", 0, 0, 0), ("contour", 2, -1, -1), ("times_heard", 0, -127, 0)],
-            "2 notes after a fall, is new to the piece, when it falls on the downbeat",
+            "2 notes after a fall, is new to the piece, when it lands on the downbeat",
         ),
     ],
 )
