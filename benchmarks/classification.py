@@ -16,7 +16,7 @@ from music21 import features
 from numpy.typing import NDArray
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import music21_pulse as pulse
@@ -59,6 +59,11 @@ def usual_columns(pieces: Sequence[tuple[str, str]]) -> NDArray[np.float64]:
     return _extract(pieces, features.extractorsById(USUAL))
 
 
+def learner() -> Pipeline:
+    regression = LogisticRegression(C=0.1, max_iter=1000)
+    return make_pipeline(SimpleImputer(), StandardScaler(), regression)
+
+
 def accuracies(
     pieces: Sequence[tuple[str, str]],
     usual: NDArray[np.float64],
@@ -75,11 +80,8 @@ def accuracies(
         trainer.fit([instances[i] for i in np.flatnonzero(~test)], labels[~test])
         ours = trainer.transform(instances).to_numpy()
         for position, columns in enumerate((usual, ours, np.hstack([usual, ours]))):
-            learner = make_pipeline(
-                SimpleImputer(), StandardScaler(), LogisticRegression(C=0.1, max_iter=1000)
-            )
-            learner.fit(columns[~test], labels[~test])
-            right[position] += (learner.predict(columns[test]) == labels[test]).sum()
+            fitted = learner().fit(columns[~test], labels[~test])
+            right[position] += (fitted.predict(columns[test]) == labels[test]).sum()
     return list(right / len(pieces))
 
 
