@@ -42,11 +42,16 @@ def test_workers_change_nothing(songs):
     def run():
         return pulse.cross_validate(QUICK, songs[:12], 3, n_jobs=2).fold_bits.tolist()
 
+    def columns(n_jobs):
+        trainer = pulse.Trainer(folds=2, n_jobs=n_jobs).fit(songs[:8], [0, 1] * 4)
+        return trainer.transform(songs[:12])
+
     expected = pulse.cross_validate(QUICK, songs[:12], 3).fold_bits.tolist()
     assert run() == expected
     cluster = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1"}
     with Client(**cluster, dashboard_address=None), joblib.parallel_config(backend="dask"):
         assert run() == expected
+        assert columns(2).equals(columns(1))
         files = ["bach/bwv66.6", "bach/bwv1.6"]
         assert pulse.load().analyze(files, n_jobs=2).equals(pulse.load().analyze(files, n_jobs=1))
 
