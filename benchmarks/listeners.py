@@ -20,11 +20,11 @@ def _study(folder: Path, name: str) -> list[tuple[pulse.Melody, dict]]:
     return list(zip(pulse.read(path), records, strict=True))
 
 
-def betting(model: pulse.Pulse, folder: Path, skip: int = 0) -> float:
-    """Correlate surprisal with the listeners' own, leaving out ``skip`` notes of each melody."""
+def betting(model: pulse.Pulse, folder: Path) -> float:
+    """Correlate surprisal with the listeners' own."""
     study = _study(folder, "manzara1992")
-    ours = [model.score_notes([melody]).surprisal[skip:] for melody, _ in study]
-    theirs = [record["human_ic"][skip:] for _, record in study]
+    ours = [model.score_notes([melody]).surprisal for melody, _ in study]
+    theirs = [record["human_ic"] for _, record in study]
     return np.corrcoef(np.concatenate(ours), np.concatenate(theirs))[0, 1]
 
 
@@ -51,10 +51,10 @@ def main() -> None:
     unheard = [chorale for chorale in chorales if chorale.id != HEARD_BY_LISTENERS]
     assert len(unheard) == len(chorales) - 1
     models = {"Bundled": pulse.load(), "Adapted": pulse.Pulse(base=pulse.load()).fit(unheard)}
-    print("| Model | Manzara | Without first notes | Cuddy and Lunney | Schellenberg |")
-    print("|---" * 5 + "|")
+    print("| Model | Manzara | Cuddy and Lunney | Schellenberg |")
+    print("|---" * 4 + "|")
     for name, model in models.items():
-        found = [betting(model, folder, skip) for skip in (0, 1)]
+        found = [betting(model, folder)]
         found += [probe_tones(model, folder, s) for s in ("cuddy_lunney1995", "schellenberg1996")]
         print(f"| {name} |", " | ".join(f"{r:.3f}" for r in found), "|")
 

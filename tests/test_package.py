@@ -1,4 +1,5 @@
 import ast
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -41,3 +42,10 @@ def test_slow_libraries_wait_until_they_are_needed(code):
     slow = {"pandas", "scipy", "sklearn", "skopt", "matplotlib", "symusic"}
     script = f"import sys, music21_pulse as pulse\n{code}\nprint({slow} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
+
+
+def test_a_clone_without_kernels_says_what_to_do(tmp_path):
+    shutil.copytree(ROOT, tmp_path / ROOT.name, ignore=shutil.ignore_patterns("*.so", "*.pyd"))
+    command = [sys.executable, "-c", "import music21_pulse"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert "pip install -e ." in done.stderr
