@@ -150,8 +150,10 @@ static inline void add_plain(float *__restrict row, uint32_t mask, float weight)
     }                                                                                             \
     ATTRIBUTE static uint64_t nonzero_##ISA(const uint32_t *masks) {                              \
         int8_t any[2 * LANES];                                                                    \
+        uint64_t bits;                                                                            \
         for (int i = 0; i < 2 * LANES; i++) any[i] = masks[i] != 0;                               \
-        return within_##ISA(any, 1, 1) | (uint64_t)within_##ISA(any + LANES, 1, 1) << LANES;      \
+        select_##ISA(any, 1, 1, 1, &bits);                                                        \
+        return bits;                                                                              \
     }                                                                                             \
     ATTRIBUTE static uint64_t masks_##ISA(const int8_t *values, int low, int high,                \
                                           const uint32_t *open, size_t n, uint32_t *masks) {      \

@@ -41,7 +41,8 @@ cdef class Scorer:
         cdef uint32_t[:, ::1] masks = np.empty((self.conditions.shape[0] + 1, WORD), np.uint32)
         cdef uint64_t[::1] notes = np.empty(self.conditions.shape[0] + 1, np.uint64)
         cdef uint64_t[::1] words = np.empty(self.weights.shape[0] + 1, np.uint64)
-        if targets.shape[1] != n or open_lanes.shape[0] != n or contexts.shape[1] < n:
+        cdef Py_ssize_t padded = (n + WORD - 1) // WORD * WORD
+        if targets.shape[1] != n or open_lanes.shape[0] != n or contexts.shape[1] != padded:
             raise ValueError("the encoded notes disagree in shape")
         with nogil:
             for row in range(0, n, 64):
