@@ -4,14 +4,13 @@ Prints the Markdown tables of docs/paper.md. Figures are bits per note over ten 
 corpus's own alphabet.
 """
 
-import time
 from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 
 from benchmarks import data
-from benchmarks.yardstick import yardstick
+from benchmarks.yardstick import cpu_seconds, yardstick
 from music21_pulse import Hybrid, Melody, NGram, Pulse, ShortTerm, cross_validate
 from music21_pulse.models.base import Model
 
@@ -93,10 +92,9 @@ def print_ppm(corpora: Corpora) -> None:
 
 def short_term_seconds(corpora: Corpora) -> float:
     """Return the CPU time that the short-term model takes to score every note."""
-    start = time.process_time()
-    for melodies in corpora.values():
-        ShortTerm(alphabet=data.alphabet(melodies)).score_notes(melodies)
-    return time.process_time() - start
+    return cpu_seconds(
+        lambda: [ShortTerm(alphabet=data.alphabet(c)).score_notes(c) for c in corpora.values()]
+    )
 
 
 def main() -> None:

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from music21_pulse.melody import Melody
+from music21_pulse.plugin.patterns import gaps_and_rests
 from music21_pulse.plugin.trained import Pieces
 
 #: Each fact is compared with these quantiles of the training pieces.
@@ -27,7 +28,7 @@ def _facts(melody: Melody) -> list[Any]:
     """Saved trainers depend on these and on their order."""
     pitch, last = melody.pitch, melody.pitch[-1]
     move = np.diff(pitch, prepend=pitch[0])
-    gap = np.append(np.diff(melody.onset), melody.duration[-1])
+    gap, rest = gaps_and_rests(melody)
     length = np.log2(np.maximum(gap, 1 / 24)).round(2)
     register = [pitch.min(), pitch.mean(), pitch.max()]
     return [
@@ -38,7 +39,7 @@ def _facts(melody: Melody) -> list[Any]:
         *(abs(move).mean(), abs(move).max(), np.sign(move).mean()),
         *(np.mean(move == 0), np.mean(abs(move) > 2)),
         *(length.min(), length.mean(), length.max(), length.std()),
-        *(abs(np.diff(length, prepend=length[0])).mean(), np.mean(melody.duration < 0.8 * gap)),
+        *(abs(np.diff(length, prepend=length[0])).mean(), rest.mean()),
         *(_variety(pitch, 3), _variety(pitch, 6), _variety(move, 4)),
         *(_variety(length, 4), _variety(length, 8)),
     ]

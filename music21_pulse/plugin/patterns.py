@@ -46,11 +46,17 @@ _UNKNOWN, _START, _END = -1000, 1, 2
 _SIZES = np.array([0, 1, 1, 2, 2, 3, 3, 4, 5, 5, 6, 6, 7, 8])
 
 
+def gaps_and_rests(melody: Melody) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+    """Return each note's time until the next, and whether a rest fills part of that time."""
+    gap = np.append(np.diff(melody.onset), melody.duration[-1])
+    return gap, melody.duration < 0.8 * gap
+
+
 def _aspects(melody: Melody) -> dict[str, NDArray[np.uint64]]:
     pitch = melody.pitch
     interval = np.diff(pitch, prepend=np.nan)
     size = np.abs(np.diff(pitch, prepend=pitch[0]))
-    gap = np.append(np.diff(melody.onset), melody.duration[-1])
+    gap, rest = gaps_and_rests(melody)
     aspects = {
         "pitch": pitch,
         "interval": interval,
@@ -60,7 +66,7 @@ def _aspects(melody: Melody) -> dict[str, NDArray[np.uint64]]:
         "degree": (pitch - pitch[-1]) % 12,
         "gap": gap * _TICKS,
         "duration": melody.duration * _TICKS,
-        "rest": melody.duration < 0.8 * gap,
+        "rest": rest,
         "bar_position": melody.bar_position * _TICKS,
         "beat_strength": melody.beat_strength * 64,
     }
