@@ -1,4 +1,4 @@
-/* The only vector code in the package.
+/* The vector code that the kernels share.
  *
  * A note has 32 candidates, one per lane, and a mask has one bit per lane. A set of notes is a
  * bitset, in words of 64, and half a word masks 32 notes in the same way. A few primitives exist
@@ -238,43 +238,6 @@ static inline void shares_plain(const float *inside, const float *factors, const
     }                                                                                             \
     ATTRIBUTE static uint64_t nonzero_##ISA(const uint32_t *masks) {                              \
         return (uint64_t)occupied_##ISA(masks + LANES) << LANES | occupied_##ISA(masks);          \
-    }                                                                                             \
-    ATTRIBUTE static uint64_t masks_##ISA(const int8_t *values, int low, int high,                \
-                                          const uint32_t *open, size_t n, uint32_t *masks) {      \
-        UNROLLED for (size_t i = 0; i + 1 < n; i += 2) {                                          \
-            uint64_t two = within_64_##ISA(values + LANES * i, low, high);                        \
-            masks[i] = (uint32_t)two, masks[i + 1] = (uint32_t)(two >> LANES);                    \
-        }                                                                                         \
-        if (n % 2) masks[n - 1] = within_##ISA(values + LANES * (n - 1), low, high);              \
-        narrow_##ISA(masks, open, n);                                                             \
-        for (size_t i = n; i < WORD; i++) masks[i] = 0;                                           \
-        return nonzero_##ISA(masks);                                                              \
-    }                                                                                             \
-    ATTRIBUTE static uint64_t join_##ISA(const uint32_t *a, const uint32_t *b, uint32_t *both) {  \
-        uint32_t kept[WORD]; /* As both may be a, only a copy lets the loop be vectorised. */     \
-        for (int i = 0; i < WORD; i++) kept[i] = a[i] & b[i];                                     \
-        memcpy(both, kept, sizeof kept);                                                          \
-        return nonzero_##ISA(kept);                                                               \
-    }                                                                                             \
-    ATTRIBUTE static void add_pooled_##ISA(float *table, uint64_t rows, const uint32_t *masks,    \
-                                           const uint64_t *words, const float *weights, int n,    \
-                                           float factor) {                                        \
-        float pooled[WORD] = {0};                                                                 \
-        for (int f = 0; f < n; f++) {                                                             \
-            add_##ISA(pooled, (uint32_t)words[f], factor * weights[f]);                           \
-            add_##ISA(pooled + LANES, (uint32_t)(words[f] >> LANES), factor * weights[f]);        \
-        }                                                                                         \
-        if (one_lane_##ISA(masks, WORD)) {                                                        \
-            for (; rows; rows &= rows - 1) {                                                      \
-                size_t i = lowest_bit(rows);                                                      \
-                table[LANES * i + lowest_bit(masks[i])] += pooled[i];                             \
-            }                                                                                     \
-        } else {                                                                                  \
-            for (; rows; rows &= rows - 1) {                                                      \
-                size_t i = lowest_bit(rows);                                                      \
-                add_##ISA(table + LANES * i, masks[i], pooled[i]);                                \
-            }                                                                                     \
-        }                                                                                         \
     }
 
 LANES_LOOPS(plain, )
@@ -454,9 +417,14 @@ static inline int lanes_best_level(void) {
 }
 #define LANES_CHOOSE(name) \
     (lanes_level == LANES_AVX512 ? name##_avx512 : lanes_level ? name##_avx2 : name##_plain)
+
+/* For loops that must round as plain C does, and so may not fuse a product with a sum. */
+#define UNFUSED __attribute__((target("avx2")))
+#define UNFUSED_CHOOSE(name) (lanes_level ? name##_avx2 : name##_plain)
 #else
 static inline int lanes_best_level(void) { return LANES_PLAIN; }
 #define LANES_CHOOSE(name) name##_plain
+#define UNFUSED_CHOOSE(name) name##_plain
 #endif
 
 #define lanes_select LANES_CHOOSE(select)
@@ -473,9 +441,6 @@ static inline int lanes_best_level(void) { return LANES_PLAIN; }
 #define lanes_normalise LANES_CHOOSE(normalise)
 #define lanes_softmax LANES_CHOOSE(softmax)
 #define lanes_nonzero LANES_CHOOSE(nonzero)
-#define lanes_masks LANES_CHOOSE(masks)
-#define lanes_join LANES_CHOOSE(join)
-#define lanes_add_pooled LANES_CHOOSE(add_pooled)
 #define lanes_add LANES_CHOOSE(add)
 
 /* Each module calls this once, at import. Returns the level of instructions in use. */

@@ -8,6 +8,7 @@ cdef extern from "lanes.h" nogil:
     int lowest_bit(uint64_t bits)
     uint64_t lanes_mixed(uint64_t value)
     float lanes_exp(float x)
+    uint32_t lanes_within "within_plain"(const int8_t* values, int low, int high)  # As a mask.
     void prefetch "PREFETCH"(const void* address)
 
     # Bitsets of notes.
@@ -44,15 +45,8 @@ cdef extern from "lanes.h" nogil:
     void lanes_normalise(float* table, size_t n)
     void lanes_softmax(float* table, size_t n)
 
-    # One WORD of notes. The first three return the notes with any lane left.
+    # Of one WORD of masks, the notes with any lane.
     uint64_t lanes_nonzero(const uint32_t* masks)
-    uint64_t lanes_masks(
-        const int8_t* values, int low, int high, const uint32_t* open, size_t n, uint32_t* masks)
-    uint64_t lanes_join(const uint32_t* a, const uint32_t* b, uint32_t* both)
-    # Add to each row's masked lanes the weights whose words hold that row.
-    void lanes_add_pooled(
-        float* table, uint64_t rows, const uint32_t* masks, const uint64_t* words,
-        const float* weights, int n, float factor)
 
 cdef enum:
     UNDEFINED = -128  # A viewpoint's value where it has none. No condition matches it.

@@ -30,11 +30,11 @@ COLUMNS = [Column(find(name), lag) for name in RANGES for lag in range(7)]
 ENCODER = Encoder(COLUMNS, target_named("pitch", ALPHABET))
 
 
-def random_features(rng, n):
+def random_features(rng, n, longest=3):
     features = set()
     while len(features) < n:
         conditions = {}
-        for lag in [0, *rng.integers(0, 3, rng.integers(3)).tolist()]:
+        for lag in [0, *rng.integers(0, 3, rng.integers(longest)).tolist()]:
             name = list(RANGES)[rng.integers(len(RANGES))]
             value = int(rng.integers(RANGES[name][0], RANGES[name][1] + 1))
             bounds = [(value, value), (value, 127), (-127, value)][rng.integers(3)]
@@ -82,6 +82,21 @@ def scipy_optimum(problem, melodies):
     return minimize(objective, start, jac=True, bounds=bounds, options={"ftol": 1e-13}).fun
 
 
+@pytest.mark.parametrize("notes", [256, 257, 577])
+def test_scores_equal_brute_force_across_blocks(notes):
+    rng = np.random.default_rng(notes)
+    features, weights = random_features(rng, 30, longest=7), rng.normal(size=30)
+    melodies = [*map(pulse.Melody, np.array_split(rng.choice(ALPHABET, notes), notes // 6))]
+    matrix = reference.design_matrix(features, melodies, ALPHABET)[0]
+    encoded = ENCODER.encode(melodies)
+    scores = np.zeros_like(encoded.offsets)
+    kernel = scorer(features, weights, ENCODER)
+    kernel.add_scores(encoded.targets, encoded.contexts, encoded.open_lanes, scores)
+    rows = encoded.observed >= 0
+    by_pitch = np.argsort(encoded.candidates[rows, :8], axis=1)
+    assert np.allclose(np.take_along_axis(scores[rows], by_pitch, 1), matrix @ weights, atol=1e-5)
+
+
 @given(st.lists(reference.pitch_lists(60, 67), min_size=1, max_size=5), st.integers(0, 1000))
 def test_matching_equals_brute_force(tunes, seed):
     rng = np.random.default_rng(seed)
@@ -94,7 +109,7 @@ def test_matching_equals_brute_force(tunes, seed):
 
     scores = np.zeros_like(encoded.offsets)
     arrays = encoded.targets, encoded.contexts, encoded.open_lanes
-    scorer(features, weights / 2, ENCODER).add_scores(*arrays, 2, scores)
+    scorer(features, weights, ENCODER).add_scores(*arrays, scores)
     assert np.allclose(np.take_along_axis(scores[rows], by_pitch, 1), matrix @ weights, atol=1e-5)
     assert not scores[~rows].any()
 

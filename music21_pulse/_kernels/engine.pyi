@@ -31,11 +31,12 @@ class Shard:
 
 class Descent:
     threads: int
+    expected: NDArray[np.float64]
     def __init__(
         self,
         shards: Sequence[Shard],
         features: NDArray[np.int32],
-        supports: NDArray[np.int64],
+        wanted: NDArray[np.float64],
         l1: NDArray[np.float64],
         l2: NDArray[np.float64],
         weights: NDArray[np.float64],
@@ -87,18 +88,12 @@ class Screen:
     ) -> NDArray[np.void]: ...
 
 class WeightedFeatures:
-    def __init__(
-        self,
-        conditions: NDArray[np.int32],
-        program: NDArray[np.int32],
-        weights: NDArray[np.float32],
-    ) -> None: ...
+    def __init__(self, *arrays: NDArray[np.int32] | NDArray[np.float32]) -> None: ...
     def add_scores(
         self,
         targets: NDArray[np.int8],
         contexts: NDArray[np.int8],
         open_lanes: NDArray[np.uint32],
-        factor: float,
         scores: NDArray[np.float32],
     ) -> None: ...
 

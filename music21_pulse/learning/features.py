@@ -85,17 +85,35 @@ def scorer(
         codes.hashes(np.where(on_candidate, table, END)), return_inverse=True, return_counts=True
     )
     n_targets, group_size = on_candidate.sum(axis=1), counts[group]
-    n_contexts = codes.sizes(table) - n_targets
-    # Lists of one length run together, which the processor's branch prediction repays.
-    order = np.lexsort([n_contexts, group, group_size, n_targets])
-    # A row of the program per feature, where -1 is a blank. Only a group's first has its heading.
-    headings = np.column_stack([n_targets, np.where(on_candidate, members, -1), group_size])[order]
-    headings[np.diff(group[order], prepend=-1) == 0] = -1
-    contexts = np.column_stack([n_contexts, np.where(on_candidate, -1, members)])[order]
-    program = np.hstack([headings, contexts]).astype(np.int32)
+    # Groups of one shape run together, which the processor's branch prediction repays, and those
+    # that share a first condition find it in the cache.
+    order = np.lexsort(np.array([group, members[:, 0], group_size, n_targets]))
+    headings = np.column_stack([n_targets, np.where(on_candidate, members, -1), group_size])
+    headings = headings[order[np.diff(group[order], prepend=-1) != 0]].astype(np.int32)
+    contexts, pairs = _paired(np.where(on_candidate, -1, members), len(conditions))
     return engine.WeightedFeatures(
-        conditions, program[program >= 0], weights[order].astype(np.float32)
+        conditions,
+        pairs,
+        headings[headings >= 0],
+        contexts[order],
+        weights[order].astype(np.float32),
     )
+
+
+def _paired(members: NDArray[np.int32], always: int) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+    """Reduce each row of conditions, where -1 is a blank, to one test. Return those, and the pairs.
+
+    The test that ``always`` holds has that number, and the pairs are numbered on from it.
+    """
+    tests = np.full(len(members), always, np.int64)
+    pairs = np.zeros((0, 2), np.int64)
+    for condition in members.T:
+        joins = (condition >= 0) & (tests != always)
+        new, numbers = np.unique(tests[joins] << 32 | condition[joins], return_inverse=True)
+        tests = np.where(condition >= 0, condition, tests)
+        tests[joins] = always + 1 + len(pairs) + numbers
+        pairs = np.concatenate([pairs, np.column_stack(np.divmod(new, 2**32))])
+    return tests.astype(np.int32), pairs.astype(np.int32)
 
 
 class Matcher(NamedTuple):

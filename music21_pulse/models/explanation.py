@@ -88,7 +88,7 @@ class _Groups:
         scores = aligned((len(self.names), len(encoded), LANES), np.float32)
         scores[:] = 0
         for kernel, own in zip(self.kernels, scores, strict=True):
-            kernel.add_scores(encoded.targets, encoded.contexts, encoded.open_lanes, 1.0, own)
+            kernel.add_scores(encoded.targets, encoded.contexts, encoded.open_lanes, own)
         total, mean_chances = scores.sum(axis=0), np.zeros(encoded.offsets.shape)
         for point, weight in zip((_POINTS + 1) / 2, _POINT_WEIGHTS / 2, strict=True):
             partial = encoded.offsets + point * total

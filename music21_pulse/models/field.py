@@ -87,7 +87,7 @@ class Field:
         """Return each lane's score, in nats."""
         scores = aligned(encoded.offsets.shape, np.float32)
         scores[:] = encoded.offsets
-        self._kernel.add_scores(encoded.targets, encoded.contexts, encoded.open_lanes, 1.0, scores)
+        self._kernel.add_scores(encoded.targets, encoded.contexts, encoded.open_lanes, scores)
         return scores
 
     def predict(self, encoded: Encoded) -> Prediction:

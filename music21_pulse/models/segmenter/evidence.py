@@ -90,7 +90,7 @@ class Evidence:
     def scores(self, cues: Cues) -> Floats:
         """Return the summed weights of the features that hold at each place."""
         places, lanes = _encode(cues), np.zeros((len(cues), LANES), np.float32)
-        self._scorer.add_scores(places.targets, places.contexts, places.open_lanes, 1, lanes)
+        self._scorer.add_scores(places.targets, places.contexts, places.open_lanes, lanes)
         return lanes[:, 1].astype(np.float64)
 
 
