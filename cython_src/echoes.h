@@ -36,14 +36,11 @@
 
 ECHO_LOOPS(plain, )
 
-#if defined(__x86_64__) && defined(__GNUC__)
-ECHO_LOOPS(avx2, __attribute__((target("avx2"))))
-#define ECHO_CHOOSE(name) (lanes_level >= LANES_AVX2 ? name##_avx2 : name##_plain)
-#else
-#define ECHO_CHOOSE(name) name##_plain
+#ifdef AVX2
+ECHO_LOOPS(avx2, UNFUSED)
 #endif
 
-#define echo_compare ECHO_CHOOSE(echo_compare)
-#define echo_votes ECHO_CHOOSE(echo_votes)
+#define echo_compare UNFUSED_CHOOSE(echo_compare)
+#define echo_votes UNFUSED_CHOOSE(echo_votes)
 
 #endif

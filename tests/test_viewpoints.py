@@ -12,9 +12,13 @@ from tests import notation, reference
 NAMES = [name for name in encoding.FUNCTIONS if ":" not in name]
 
 
-def encode(melody, names, lag=0, target="pitch"):
+def encoder_of(names, lag=0, target="pitch"):
     columns = [Column(find(name), lag) for name in names]
-    return Encoder(columns, target_named(target), {"rhythm", "texture"}).encode([melody])
+    return Encoder(columns, target_named(target), {"rhythm", "texture"})
+
+
+def encode(melody, names, lag=0, target="pitch"):
+    return encoder_of(names, lag, target).encode([melody])
 
 
 def known(values):

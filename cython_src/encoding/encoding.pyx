@@ -9,17 +9,18 @@ cimport cython
 from libc.math cimport INFINITY, M_LN2, NAN, exp2, fabs, floor, isnan, log, log2, logf
 from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.stdlib cimport abs
-from libc.string cimport memcmp, memcpy, memmove, memset
+from libc.string cimport memchr, memcmp, memcpy, memmove, memset
 
-from lanes cimport LANES, UNDEFINED, lanes_exp, lowest_bit
+from lanes cimport LANES, UNDEFINED, lanes_exp, lanes_within, lowest_bit
 
 import numpy as np
 
 include "state/scales.pxi"
 include "state/notes.pxi"
 include "state/keys.pxi"
-include "state/past.pxi"
 include "state/metre.pxi"
+include "state/past.pxi"
+include "state/habits.pxi"
 include "state/echoes.pxi"
 include "state/recall.pxi"
 include "state/chords.pxi"
@@ -30,6 +31,7 @@ include "values/contour.pxi"
 include "values/tonality.pxi"
 include "values/memory.pxi"
 include "values/metre.pxi"
+include "values/habits.pxi"
 include "values/harmony.pxi"
 include "values/counterpoint.pxi"
 include "values/timing.pxi"

@@ -11,6 +11,13 @@ cdef Texture NO_TEXTURE  # For a listener that does not hear other parts.
 FUNCTION = np.dtype((np.void, sizeof(Function)))
 
 
+cdef inline uint32_t lanes_with_a_score(const float* offsets) noexcept nogil:
+    cdef int8_t[LANES] is_open
+    for lane in range(LANES):
+        is_open[lane] = offsets[lane] > -INFINITY
+    return lanes_within(is_open, 1, 1)
+
+
 cdef class Listener:
     """The running state of an encoder: it has heard some notes, and can hear more.
 
@@ -115,7 +122,6 @@ cdef class Listener:
     ):
         """Fill in these arrays, which are those of ``Encoded``, for as many more notes as fit."""
         cdef Py_ssize_t k, n = observed.shape[0]
-        cdef int lane
         if self.row + n > self.pitch.shape[0]:
             raise ValueError("there are fewer notes than that")
         with nogil:
@@ -126,12 +132,10 @@ cdef class Listener:
                 observed[k] = self.offer(&candidates[k, 0], &offsets[k, 0])
                 self.describe_candidates(&targets[0, k, 0], targets.strides[0])
                 self.describe_context(&contexts[0, k], contexts.strides[0])
-                open_lanes[k] = 0
                 if self.moment.i == 0:  # A first note has no context, so no feature may match it.
-                    observed[k] = -1
-                    continue
-                for lane in range(LANES):
-                    open_lanes[k] |= <uint32_t>(offsets[k, lane] > -INFINITY) << lane
+                    observed[k], open_lanes[k] = -1, 0
+                else:
+                    open_lanes[k] = lanes_with_a_score(&offsets[k, 0])
 
     cdef void point_at_piece(self) noexcept nogil:
         cdef Py_ssize_t first = self.starts[self.piece]

@@ -1,7 +1,7 @@
 # All that a viewpoint may look at, and the table of the viewpoints' functions.
 
-cdef enum:
-    PLACES = 128
+cdef extern from "tables.h" nogil:
+    void look_up_lanes(const int8_t* table, int size, const uint8_t* indexes, int8_t* out)
 
 cdef enum Outcome:
     # Memory's descriptions of a note. A timing model has the first alone, for its wait.
@@ -15,13 +15,15 @@ cdef struct Moment:
     # What it might be: pitches or timing symbols. For pitches, also what follows from each.
     int n_candidates
     int8_t[LANES] candidate, pitch_class, interval, step
+    uint8_t[3][LANES] outcome  # By Outcome: the candidate's place among a memory's Votes.
 
     Past past
+    Habits habits
     Metre metre
     int pieces_before  # From which memory has carried over.
     Votes[2] echo  # By Outcome.
     Votes[3] recalled
-    float[2][OUTCOMES] followed  # How often each pitch has followed the last one, and the last two.
+    float[2][PITCHES] followed  # How often each pitch has followed the last one, and the last two.
 
     const Texture* texture
     Around around
@@ -63,7 +65,10 @@ cdef Function function_named(target, name) except *:
 
 
 cdef inline void undefined(const Moment* m, int8_t* out) noexcept nogil:
-    memset(out, UNDEFINED, m.n_candidates)
+    if m.n_candidates == 1:
+        out[0] = UNDEFINED
+    else:
+        memset(out, UNDEFINED, LANES)
 
 
 cdef inline void interval_from(const Moment* m, int pitch, int limit, int8_t* out) noexcept nogil:
@@ -73,6 +78,15 @@ cdef inline void interval_from(const Moment* m, int pitch, int limit, int8_t* ou
     for lane in range(m.n_candidates):
         interval = m.candidate[lane] - pitch
         out[lane] = interval if -reach <= interval <= reach else UNDEFINED
+
+
+cdef inline void step_against(const Moment* m, int step, int8_t* out) noexcept nogil:
+    """Write by how many scale steps each candidate's move passes another, if it is within two."""
+    cdef int lane
+    cdef int8_t difference
+    for lane in range(m.n_candidates):
+        difference = m.step[lane] - step
+        out[lane] = difference if -2 <= difference <= 2 else UNDEFINED
 
 
 cdef inline void clipped_from(
@@ -95,8 +109,27 @@ cdef inline void class_from(const Moment* m, int pitch, int plus, int8_t* out) n
         out[lane] = interval + (OCTAVE if interval < 0 else 0) + plus
 
 
+cdef inline void look_up(
+    const Moment* m, const int8_t* table, int size, const void* indexes, int8_t* out
+) noexcept nogil:
+    """Give each candidate its entry in a table. There is a byte of ``indexes`` for every lane."""
+    if m.n_candidates == 1:
+        out[0] = table[(<const uint8_t*>indexes)[0]]
+    else:
+        look_up_lanes(table, size, <const uint8_t*>indexes, out)
+
+
 cdef inline void by_class(const Moment* m, const int8_t* values, int8_t* out) noexcept nogil:
-    """Give each candidate the value of its pitch class."""
-    cdef int lane
-    for lane in range(m.n_candidates):
-        out[lane] = values[m.pitch_class[lane]]
+    """Give each candidate the value of its pitch class, from a SMALL_TABLE."""
+    look_up(m, values, SMALL_TABLE, m.pitch_class, out)
+
+
+cdef inline void by_pitch(const Moment* m, const int8_t* values, int8_t* out) noexcept nogil:
+    look_up(m, values, PITCHES, m.candidate, out)
+
+
+cdef inline void copied(const Moment* m, const int8_t* values, int8_t* out) noexcept nogil:
+    if m.n_candidates == 1:
+        out[0] = values[0]
+    else:
+        memcpy(out, values, LANES)

@@ -68,6 +68,7 @@ cdef class PitchListener(RememberingListener):
 
     cdef const uint8_t[::1] allowed
     cdef bint finds_runs
+    cdef Shortlist[PITCHES] usual  # By previous pitch, if nothing is favoured.
 
     def __init__(
         self, candidate_columns, context_columns, gap_values, allowed, echo, recall, float fading
@@ -77,13 +78,16 @@ cdef class PitchListener(RememberingListener):
         self.allowed, self.needs_no_past = allowed.reshape(PITCHES), pitch_value
         self.finds_runs = self.uses(repeat, best_repeat) or self.uses(repeat_shortfall, best_repeat)
 
+    cdef void begin(self, bint carry_over) noexcept nogil:
+        RememberingListener.begin(self, carry_over)
+        memset(&self.moment.habits, 0, sizeof(Habits))
+
     cdef int offer(self, int8_t* candidates, float* offsets) noexcept nogil:
         cdef Moment* m = &self.moment
-        cdef int[MAX_FOUND + PITCHES] favoured
-        cdef int lane, n_favoured = 0, observed = OTHERS
         m.previous = m.notes.pitch[max(m.i - 1, 0)]
         if m.i:
             add_to_past(&m.past, &m.notes, m.i - 1)
+            add_to_habits(&m.habits, &m.notes, m.i - 1)
         follow_bars(&m.metre, &m.notes, m.i)
         if known(m, 0):
             self.echoes.n_cues = N_CUES
@@ -91,20 +95,48 @@ cdef class PitchListener(RememberingListener):
             self.consult_echoes()
         if self.recall is not None:
             self.consult_recall()
-            n_favoured = self.list_recalled_leaps(favoured)
-        memcpy(favoured + n_favoured, m.past.recent, m.past.distinct * sizeof(int))
-        n_favoured += m.past.distinct
-        shortlist(m.previous, favoured, n_favoured, &self.allowed[0], candidates, offsets)
+        cdef Shortlist special
+        cdef const Shortlist* chosen = self.choose_candidates(&special)
+        memcpy(candidates, chosen.candidates, LANES)
+        memcpy(offsets, chosen.offsets, LANES * sizeof(float))
         m.n_candidates = LANES
-        for lane in range(LANES):
-            self.set_candidate(lane, max(candidates[lane], 0))
-            observed = lane if candidates[lane] == m.notes.pitch[m.i] else observed
-        return observed
+        self.set_candidates(candidates)
+        cdef const int8_t* found = <const int8_t*>memchr(candidates, m.notes.pitch[m.i], OTHERS)
+        return found - candidates if found else OTHERS
 
-    cdef inline void set_candidate(self, int lane, int pitch) noexcept nogil:
+    cdef const Shortlist* choose_candidates(self, Shortlist* special) noexcept nogil:
+        """Return the usual shortlist or, if pitches over an octave away are favoured, ``special``."""
+        cdef const Moment* m = &self.moment
+        cdef int[MAX_FOUND + PITCHES] favoured
+        cdef int n_favoured = 0 if self.recall is None else self.list_recalled_leaps(favoured)
+        cdef Shortlist* usual = &self.usual[m.previous]
+        if n_favoured or m.i and max(m.past.highest - m.previous, m.previous - m.past.lowest) > OCTAVE:
+            memcpy(favoured + n_favoured, m.past.recent, m.past.distinct * sizeof(int))
+            shortlist(m.previous, favoured, n_favoured + m.past.distinct, &self.allowed[0], special)
+            return special
+        if not usual.is_made:
+            shortlist(m.previous, NULL, 0, &self.allowed[0], usual)
+        return usual
+
+    cdef void set_candidates(self, const int8_t* pitches) noexcept nogil:
+        """Describe a pitch, or -1, for each lane."""
         cdef Moment* m = &self.moment
-        m.candidate[lane], m.pitch_class[lane] = pitch, CLASS[pitch]
-        m.interval[lane], m.step[lane] = pitch - m.previous, steps(pitch - m.previous)
+        cdef int8_t[LANES] candidate, interval
+        cdef int8_t previous = m.previous
+        cdef uint8_t[LANES] moves
+        cdef int lane
+        for lane in range(LANES):
+            candidate[lane] = max(pitches[lane], <int8_t>0)
+            interval[lane] = candidate[lane] - previous
+            moves[lane] = NO_MOVE + interval[lane]
+        look_up(m, <const int8_t*>CLASS, PITCHES, candidate, m.pitch_class)
+        look_up(m, STEPS, OUTCOMES, moves, m.step)
+        memcpy(m.candidate, candidate, LANES)
+        memcpy(m.interval, interval, LANES)
+        memcpy(m.outcome[<int>AS_SYMBOL], candidate, LANES)
+        memcpy(m.outcome[<int>AS_INTERVAL], moves, LANES)
+        for lane in range(LANES):
+            m.outcome[<int>AS_STEP][lane] = NO_MOVE + m.step[lane]
 
     cdef void consult_echoes(self) noexcept nogil:
         cdef Moment* m = &self.moment
@@ -146,15 +178,17 @@ cdef class PitchListener(RememberingListener):
         return n
 
     cdef bint reveal(self) noexcept nogil:
+        cdef int8_t[LANES] pitches
+        memset(pitches, self.moment.notes.pitch[self.moment.i], LANES)
         self.moment.n_candidates = 1
-        self.set_candidate(0, self.moment.notes.pitch[self.moment.i])
+        self.set_candidates(pitches)
         return self.moment.i > 0
 
     cdef void take_in(self) noexcept nogil:
         cdef const Moment* m = &self.moment
         cdef int kind
         if self.has_echoes:
-            remember(&self.echoes, m.candidate[0], outcome_of(m, AS_STEP, 0) if m.i else -1)
+            remember(&self.echoes, m.candidate[0], m.outcome[<int>AS_STEP][0] if m.i else -1)
         if self.recall is not None:
             for kind in range(3):
-                self.recall.tell(kind, 1 + outcome_of(m, kind, 0) if m.i else 0)
+                self.recall.tell(kind, 1 + m.outcome[kind][0] if m.i else 0)

@@ -11,15 +11,22 @@ cdef double[255] LOG_PRIOR, PRIOR_ODDS
 LOG_PRIOR[:] = [prior(interval) for interval in range(-127, 128)]
 PRIOR_ODDS[:] = np.exp(LOG_PRIOR).tolist()
 
+cdef struct Shortlist:
+    int8_t[LANES] candidates  # Pitches, or -1.
+    float[LANES] offsets  # Their prior scores.
+    bint is_made
+
 
 cdef void shortlist(
-    int previous, const int* favoured, int n_favoured, const uint8_t* allowed, int8_t* candidates,
-    float* offsets,
+    int previous, const int* favoured, int n_favoured, const uint8_t* allowed, Shortlist* out
 ) noexcept nogil:
     """Choose the candidates: the octave either side of the previous note, the favoured pitches,
     then the next nearest. The last lane stands for all other allowed pitches."""
     cdef uint8_t[PITCHES] free
     cdef int j, k, pitch, n = 0
+    cdef int8_t* candidates = out.candidates
+    cdef float* offsets = out.offsets
+    out.is_made = True
     memcpy(free, allowed, PITCHES)
     memset(candidates, -1, LANES)
     for k in range(LANES):

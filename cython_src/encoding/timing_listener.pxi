@@ -1,6 +1,9 @@
 # Listening for the next onset. Row i predicts the time from onset i - 1 to onset i, so it sees
 # note i - 1 only as far as its pitch and onset: its duration would give the answer away.
 
+cdef extern from "tables.h" nogil:
+    void row_product(const double* row, int n, const double* matrix, double* out)
+
 TIMING_INDEXES = [(CUE_GAP, 2), (CUE_GAP, 12), (CUE_STEP, 6)]
 
 
@@ -25,7 +28,7 @@ cdef class TimingListener(RememberingListener):
         cdef int lane
         m.n_candidates = OTHERS
         for lane in range(OTHERS):
-            m.candidate[lane] = candidates[lane] = lane
+            m.candidate[lane] = m.outcome[<int>AS_SYMBOL][lane] = candidates[lane] = lane
             offsets[lane] = 0
         candidates[OTHERS], offsets[OTHERS] = -1, -INFINITY
         if self.has_echoes:
@@ -42,9 +45,10 @@ cdef class TimingListener(RememberingListener):
         return m.notes.gap[m.i]
 
     cdef bint reveal(self) noexcept nogil:
-        self.moment.n_candidates = 1
-        self.moment.candidate[0] = self.moment.notes.gap[self.moment.i]
-        return self.moment.candidate[0] >= 0
+        cdef Moment* m = &self.moment
+        m.n_candidates = 1
+        m.candidate[0] = m.outcome[<int>AS_SYMBOL][0] = m.notes.gap[m.i]
+        return m.candidate[0] >= 0
 
     cdef void take_in(self) noexcept nogil:
         cdef Moment* m = &self.moment
@@ -64,9 +68,8 @@ cdef class TimingListener(RememberingListener):
 def multiply(const double[:, ::1] rows, const double[:, ::1] matrix, double[:, ::1] out):
     """Write ``rows @ matrix`` for rows over the timing symbols, each row on its own."""
     cdef double[LANES][LANES] padded
-    cdef double[LANES] sums
     cdef Py_ssize_t i
-    cdef int j, k
+    cdef int j
     if {rows.shape[1], out.shape[1], matrix.shape[0], matrix.shape[1]} != {OTHERS} or len(rows) != len(out):
         raise ValueError("expected a column for each timing symbol")
     with nogil:
@@ -74,8 +77,4 @@ def multiply(const double[:, ::1] rows, const double[:, ::1] matrix, double[:, :
         for j in range(OTHERS):
             memcpy(padded[j], &matrix[j, 0], OTHERS * sizeof(double))
         for i in range(rows.shape[0]):
-            memset(sums, 0, sizeof(sums))
-            for j in range(OTHERS):
-                for k in range(LANES):
-                    sums[k] += rows[i, j] * padded[j][k]
-            memcpy(&out[i, 0], sums, OTHERS * sizeof(double))
+            row_product(&rows[i, 0], OTHERS, padded[0], &out[i, 0])

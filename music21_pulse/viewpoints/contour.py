@@ -87,7 +87,7 @@ _declare_move(
     lags={"pitch": (0, 1, 2, 3), "timing": (1, 2)},
     example=("C4 Eb4", 2),
 )
-_declare_move("contour", _sign, lags={"pitch": (0, 1, 2, 3)}, example=("G4 C4", -1))
+_declare_move("contour", _sign, lags={"pitch": (0,)}, example=("G4 C4", -1))
 _declare_move(
     "extended_contour", lambda move: _sign(move) * (1 + (abs(move) > 5)), example=("C4 G4", 2)
 )
@@ -130,6 +130,13 @@ declare(
     example=("C5 E4 F4 B4", -1),
 )
 declare(
+    "from_turn",
+    w.height("the last turning point"),
+    "proximity",
+    lags={"pitch": (0,)},
+    example=("C4 G4 F4 F4 E4 A4", 2),
+)
+declare(
     "from_mean",
     w.height("the average pitch so far"),
     "register",
@@ -149,7 +156,7 @@ declare(
     "below_range",
     w.mirrored(w.height("the lowest note so far")),
     "register",
-    lags={"pitch": (0, 1)},
+    lags={"pitch": (0,)},
     tests="thresholds",
     example=("C4 G4 E4 B3", 1),
 )

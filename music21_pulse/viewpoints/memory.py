@@ -112,6 +112,24 @@ declare_memory(
     elsewhere=0,
     example=("C4 D4 E4 F4 G4 A4 D4", 0),
 )
+declare(
+    "from_echo",
+    w.height("the note that followed the most similar recent passage"),
+    "repetition",
+    lags={"pitch": (0,)},
+    needs={"memory"},
+    memory="echo",
+    example=("C4 D4 E4 G4 " * 8 + "C4 D4 F4", 1),
+)
+declare(
+    "step_against_echo",
+    w.step_against("the most similar recent passage did"),
+    "repetition",
+    lags={"pitch": (0,)},
+    needs={"memory"},
+    memory="echo",
+    example=("C4 D4 E4 G4 " * 8 + "C4 D4 F4", 1),
+)
 declare_memory(
     "familiarity",
     _familiar("a passage"),

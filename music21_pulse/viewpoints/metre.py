@@ -28,14 +28,15 @@ def _ratio(value: int) -> str:
     return f"{(*_RATIOS, '6 times', '8 times')[min(value, 9)]} as long as".strip()
 
 
-def wait_ratio(low: int | None, high: int | None) -> str:
+def _compared(template: str) -> w.Words:
+    """Put a ratio of two times into a template: "at least twice as long as"."""
     how = w.ranged(
         _ratio,
         lambda v: {0: "no shorter than", 1: "longer than"}.get(v, f"at least {_ratio(v)}"),
         lambda v: {0: "no longer than", -1: "shorter than"}.get(v, f"at most {_ratio(v)}"),
         lambda a, b: f"from {_ratio(a).removesuffix(' as')} to {_ratio(b)}",
     )
-    return f"comes after a wait {how(low, high)} the last"
+    return lambda low, high: template.format(how(low, high))
 
 
 def _accent(low: int | None, high: int | None) -> str:
@@ -64,6 +65,7 @@ def _in_group(size: int) -> w.Words:
     return w.each(lambda bar: f"is in bar {bar} of {w.article(f'{size}-bar group')}")
 
 
+wait_ratio = _compared("comes after a wait {} the last")
 waiting = w.measured("comes after a wait of {}", w.wait)
 place_in_bar = w.measured("lands {} into the bar", w.twelfths, none="lands on the downbeat")
 
@@ -85,6 +87,24 @@ _declare(
     lags={"pitch": (0, 1)},
     tests="either",
     example=("C4:1 D4:2 E4", 3),
+)
+_declare(
+    "pace",
+    _compared("follows notes that are on average {} a quarter note"),
+    "rhythm",
+    lags={"pitch": (0,)},
+    tests="thresholds",
+    bounds=(-9, 9),
+    example=("C4:0.75 D4:0.25 E4", -3),
+)
+_declare(
+    "gap_against_pace",
+    _compared("comes after a wait {} the average so far"),
+    "rhythm",
+    lags={"pitch": (0,)},
+    tests="thresholds",
+    bounds=(-9, 9),
+    example=("C4:0.5 D4:0.5 E4:2 F4", 3),
 )
 _declare(
     "rest",
@@ -126,6 +146,18 @@ _declare(
     example=("| C4:1.5 D4", 18),
 )
 _declare(
+    "first_place",
+    w.measured(
+        "is in a piece that begins {} into the bar",
+        w.twelfths,
+        none="is in a piece that begins on the downbeat",
+    ),
+    lags={"pitch": (0,)},
+    tests="thresholds",
+    bounds=(0, 127),
+    example=("| r:3 C4 | D4", 36),
+)
+_declare(
     "bar_left",
     _bar_left,
     lags={"pitch": (0,), "timing": (1,)},
@@ -165,16 +197,39 @@ _declare(
     lags={"pitch": (0,)},
     example=("| C4 G4 E4", 4),
 )
-for _name, _ago, _value in (
-    ("1_bar", "a bar", -3),
-    ("2_bars", "two bars", -2),
-    ("4_bars", "four bars", 2),
+_declare(
+    "from_first_downbeat",
+    w.height("the first downbeat"),
+    "register",
+    lags={"pitch": (0,)},
+    example=("| r G3 | C4 G4 | D4 E4", 4),
+)
+_declare(
+    "from_beat",
+    w.height("the last note on a quarter-note beat"),
+    lags={"pitch": (0,)},
+    example=("| C4 D4:0.5 E4:0.5 F4", 3),
+)
+for _name, _ago, _lags, _value in (
+    ("1_bar", "a bar", (0,), -3),
+    ("2_bars", "two bars", (0, 1), -2),
+    ("4_bars", "four bars", (0,), 2),
+    ("8_bars", "eight bars", (0,), -3),
 ):
     _declare(
         f"from_{_name}_back",
         w.height(f"the note {_ago} ago"),
         "repetition",
-        lags={"pitch": (0, 1)},
+        lags={"pitch": _lags},
         needs={"rhythm", "memory"},
-        example=("| C4 | D4 | E4 | F4 | D4", _value),
+        example=("| F4 | A4 | B4 | G4 | C4 | D4 | E4 | F4 | D4", _value),
+    )
+for _bars, _ago, _value in (2, "two bars", 1), (4, "four bars", 0):
+    _declare(
+        f"step_against_{_bars}_bars_back",
+        w.step_against(f"the line did {_ago} ago"),
+        "repetition",
+        lags={"pitch": (0,)},
+        needs={"rhythm", "memory"},
+        example=("| C4 | E4 | D4 | E4 | F4 | A4", _value),
     )

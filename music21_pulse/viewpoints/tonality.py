@@ -42,6 +42,15 @@ def _outline(value: int) -> str:
     return f"outlines {chord_name(value)} together with the last three notes"
 
 
+def _own_step(value: int) -> str:
+    if value == 0:
+        return "repeats the previous pitch"
+    way, passed = "rises" if value > 0 else "falls", abs(value) - 1
+    if not passed:
+        return f"{way} without skipping a note of the scale so far"
+    return f"{way} past {'at least ' * (passed == 5)}{w.plural(passed, 'note')} of the scale so far"
+
+
 def _remoteness(low: int | None, high: int | None) -> str:
     names = [name for k, name in enumerate(_SOLFA) if (low or 0) <= abs(k - 6) <= _or(high, 6)]
     sets = {
@@ -104,7 +113,7 @@ declare(
     "fifths",
     w.each(lambda value: f"is {solfa(value)}"),
     "key",
-    lags={"pitch": (0, 1)},
+    lags={"pitch": (0,)},
     noun=solfa,
     example=("C4 D4 E4 F4 G4 A4 B4 C5", -2),
 )
@@ -157,6 +166,13 @@ declare(
     lags={"pitch": (0, 1)},
     noun=lambda value: degree_in("local", value),
     example=("C4 E4 G4 " * 6 + "D4 F#4 A4 " * 3 + "E4", 2),
+)
+declare(
+    "own_step",
+    w.each(_own_step),
+    "key",
+    lags={"pitch": (0, 1)},
+    example=("C4 D4 E4 G4 A4 D5", 2),
 )
 declare(
     "own_inflection",

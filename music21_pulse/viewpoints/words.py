@@ -237,6 +237,36 @@ def share(what: str, when: str) -> Words:
     return words
 
 
+def percentage(template: str, parts: int) -> Words:
+    """Put a share into a template. A value counts so many ``parts`` of the whole, rounded down."""
+
+    def percent(value: int) -> str:
+        return f"{min(100 * value // parts, 100)}%"
+
+    def between(low: int, high: int) -> str:
+        return f"{percent(low)} to {percent(high + 1)}"
+
+    amount = ranged(
+        lambda value: between(value, value) if value else f"under {percent(1)}",
+        lambda low: f"at least {percent(low)}",
+        lambda high: f"under {percent(high + 1)}",
+        between,
+    )
+    return lambda low, high: template.format(amount(low, high))
+
+
+def step_against(other: str) -> Words:
+    """Compare a move with another, in scale steps: "moves as the line did two bars ago"."""
+
+    def name(value: int) -> str:
+        if value == 0:
+            return f"moves as {other}"
+        size = "a step" if abs(value) == 1 else f"{abs(value)} steps"
+        return f"lands {size} {'higher' if value > 0 else 'lower'} than by moving as {other}"
+
+    return each(name)
+
+
 def graded(template: str, *levels: tuple[int, str]) -> Words:
     """Name bands of a scale that has no unit. Each level is (its first value, an adjective)."""
 

@@ -29,6 +29,7 @@ cdef extern from "echoes.h" nogil:
 
 lanes_init()
 
+cdef float FAINT = 0.05  # A vote.
 cdef float[WINDOW] LOG_DISTANCE
 LOG_DISTANCE[:] = np.log(np.arange(1, WINDOW + 1)).tolist()
 
@@ -49,6 +50,7 @@ cdef struct Votes:
     int8_t[OUTCOMES] longest  # The longest exact match that led to each outcome.
     int best  # The longest of all.
     float total
+    int likest  # What followed the moment with the greatest vote, or -1 if that is faint.
 
 
 cdef inline int padded(const Echoes* echoes) noexcept nogil:
@@ -151,6 +153,9 @@ cdef void vote(const Echoes* echoes, const float* weights, int kind, Votes* vote
     for k in range(8):
         votes.total += sums[k]
     memset(votes.shares, 0, sizeof(votes.shares))
-    cdef float scale = 1 / (votes.total + 1)
+    cdef float scale = 1 / (votes.total + 1), greatest = FAINT
+    votes.likest = -1
     for back in range(echoes.reach):
         votes.shares[outcomes[back] & (OUTCOMES - 1)] += each[back] * scale
+        if each[back] > greatest:
+            greatest, votes.likest = each[back], outcomes[back]

@@ -5,6 +5,8 @@ cdef enum:
     TWELFTHS = 12  # Places are counted in twelfths of a quarter note.
     LOOK_BACK = 256  # Notes, when searching earlier bars.
 
+cdef double SLACK = 0.12  # Quarter notes by which a played note may miss its place.
+
 cdef struct Metre:
     Py_ssize_t note  # The latest whose onset is known.
     int place  # Its place in the bar, or UNDEFINED.

@@ -207,15 +207,17 @@ cdef class Recall:
         return total
 
     cdef void count(self, int index, int kind, float* counts) noexcept nogil:
-        """Count the outcomes of the latest moments in one index, as ``vote`` numbers them."""
+        """Count the pitches that followed the latest moments in one index."""
         cdef int outcome, moment = self.earlier[self.now - 1, index]
-        memset(counts, 0, OUTCOMES * sizeof(float))
+        memset(counts, 0, PITCHES * sizeof(float))
         for _ in range(FOUND_PER_INDEX):
             if not moment:
                 break
             outcome = self.outcomes[kind, moment] - 1
-            if outcome >= 0:
+            if outcome >= 0 and self.fading:
                 counts[outcome] += lanes_exp(max(-self.fading * (self.now - 1 - moment), -60))
+            elif outcome >= 0:
+                counts[outcome] += 1
             moment = self.earlier[moment, index]
 
     cdef void vote(self, const float* weights, int kind, int cue, Votes* votes) noexcept nogil:

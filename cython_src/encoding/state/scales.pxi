@@ -6,14 +6,15 @@ cdef enum:
     OTHERS = LANES - 1  # The lane for every candidate without a lane of its own.
     NO_MOVE = 128  # Added to an interval or a step, so that it can index an array.
     OUTCOMES = 256
+    SMALL_TABLE = 16  # A table for look_up has a multiple of this many entries.
 
 cdef float FORGOTTEN = 3.5  # Nats of fading, about five half-lives, past which a match is not found.
 
 cdef uint8_t[256] CLASS  # The pitch class of a pitch.
 CLASS[:] = [pitch % 12 for pitch in range(256)]
 
-cdef int8_t[255] STEPS  # Scale steps by semitones, from -127.
-STEPS[:] = [int(np.sign(d)) * ((7 * abs(d) + 6) // 12) for d in range(-127, 128)]
+cdef int8_t[OUTCOMES] STEPS  # Scale steps, by semitones plus NO_MOVE.
+STEPS[:] = [int(np.sign(d)) * ((7 * abs(d) + 6) // 12) for d in range(-128, 128)]
 
 cdef uint8_t[256] BITS_SET
 BITS_SET[:] = [bin(byte).count("1") for byte in range(256)]
@@ -28,7 +29,7 @@ cdef inline int sign(int x) noexcept nogil:
 
 
 cdef inline int steps(int semitones) noexcept nogil:
-    return STEPS[semitones + 127]
+    return STEPS[semitones + NO_MOVE]
 
 
 cdef inline int class_above(int pitch, int other) noexcept nogil:

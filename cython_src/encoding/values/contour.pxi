@@ -2,13 +2,13 @@
 
 
 cdef void pitch_value(const Moment* m, int _, int8_t* out) noexcept nogil:
-    memcpy(out, m.candidate, m.n_candidates)
+    copied(m, m.candidate, out)
 
 per_candidate("pitch", pitch_value)
 
 
 cdef void interval_value(const Moment* m, int _, int8_t* out) noexcept nogil:
-    memcpy(out, m.interval, m.n_candidates)
+    copied(m, m.interval, out)
 
 per_candidate("interval", interval_value)
 
@@ -70,6 +70,12 @@ cdef void from_before_leap(const Moment* m, int _, int8_t* out) noexcept nogil:
     interval_from(m, m.notes.pitch[note] if note >= max(m.i - 12, 0) else -1, 4, out)
 
 per_candidate("from_before_leap", from_before_leap)
+
+
+cdef void from_turn(const Moment* m, int _, int8_t* out) noexcept nogil:
+    interval_from(m, m.past.turn, 5, out)
+
+per_candidate("from_turn", from_turn)
 
 
 cdef void from_mean(const Moment* m, int _, int8_t* out) noexcept nogil:

@@ -22,7 +22,7 @@ per_candidate("above_bass", above_bass)
 
 
 cdef void chord_role(const Moment* m, int _, int8_t* out) noexcept nogil:
-    cdef int8_t[OCTAVE] values
+    cdef int8_t[SMALL_TABLE] values
     cdef int k, classes
     if not m.around.known or not m.around.classes:
         undefined(m, out)
@@ -53,7 +53,7 @@ per_candidate("over_clear_chord", over_chord, 1)
 
 
 cdef void in_chord(const Moment* m, int which, int8_t* out) noexcept nogil:
-    cdef int8_t[OCTAVE] values
+    cdef int8_t[SMALL_TABLE] values
     cdef const Chord* chord = earlier_chord(m, which)
     cdef int k
     if not alone(m, out):
@@ -79,7 +79,7 @@ cdef inline int implied_chord(int classes) noexcept nogil:
 
 cdef void makes_chord(const Moment* m, int in_key, int8_t* out) noexcept nogil:
     """The harmony that each candidate completes, with its root above the tonic or the last root."""
-    cdef int8_t[OCTAVE] values
+    cdef int8_t[SMALL_TABLE] values
     cdef int k, classes, kind
     if not m.around.known or not (in_key or m.texture.clear.bass >= 0):
         undefined(m, out)
@@ -97,7 +97,7 @@ per_candidate("chord_degree", makes_chord, True)
 
 
 cdef void doubling(const Moment* m, int _, int8_t* out) noexcept nogil:
-    cdef int8_t[OCTAVE] values
+    cdef int8_t[SMALL_TABLE] values
     if not alone(m, out):
         for k in range(OCTAVE):
             values[k] = min(m.around.class_count[k], 3)
@@ -108,7 +108,7 @@ per_candidate("doubling", doubling)
 
 cdef void clashes(const Moment* m, int intervals, int8_t* out) noexcept nogil:
     """Count the sounding classes at the intervals whose bits are set."""
-    cdef int8_t[OCTAVE] values
+    cdef int8_t[SMALL_TABLE] values
     cdef int k
     if not alone(m, out):
         for k in range(OCTAVE):
@@ -135,7 +135,7 @@ per_candidate("local_fifths", local_fifths)
 
 
 cdef void class_recency(const Moment* m, int _, int8_t* out) noexcept nogil:
-    cdef int8_t[OCTAVE] values
+    cdef int8_t[SMALL_TABLE] values
     cdef int k, last
     if not alone(m, out):
         for k in range(OCTAVE):
@@ -157,7 +157,7 @@ cdef void harmony_repeat(const Moment* m, int kind, int8_t* out) noexcept nogil:
     cdef const Votes* votes = &m.in_harmony[kind != AS_SYMBOL]
     if not alone(m, out):
         for lane in range(m.n_candidates):
-            out[lane] = votes.longest[outcome_of(m, kind, lane)]
+            out[lane] = votes.longest[m.outcome[kind][lane]]
 
 per_candidate("harmony_repeat", harmony_repeat, AS_SYMBOL)
 per_candidate("harmony_sequence", harmony_repeat, AS_INTERVAL)

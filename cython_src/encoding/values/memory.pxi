@@ -1,31 +1,32 @@
 # What memory says of each candidate.
 
 
-cdef inline int outcome_of(const Moment* m, int kind, int lane) noexcept nogil:
-    if kind == AS_SYMBOL:
-        return m.candidate[lane]
-    return NO_MOVE + (m.step[lane] if kind == AS_STEP else m.interval[lane])
+cdef inline void longest_matches(
+    const Moment* m, const Votes* votes, int kind, int8_t* out
+) noexcept nogil:
+    look_up(m, votes.longest, OUTCOMES, m.outcome[kind], out)
 
 
 cdef void times_heard(const Moment* m, int _, int8_t* out) noexcept nogil:
-    for lane in range(m.n_candidates):
-        out[lane] = count_grade(m.past.count[m.candidate[lane]])
+    by_pitch(m, m.past.grade, out)
 
 per_candidate("times_heard", times_heard)
 
 
 cdef void recency(const Moment* m, int _, int8_t* out) noexcept nogil:
-    cdef int lane, pitch
-    for lane in range(m.n_candidates):
-        pitch = m.candidate[lane]
-        out[lane] = count_grade(m.i - m.past.last_time[pitch]) if m.past.count[pitch] else UNDEFINED
+    cdef int8_t[PITCHES] values
+    cdef int k, pitch
+    memset(values, UNDEFINED, PITCHES)
+    for k in range(m.past.distinct):
+        pitch = m.past.recent[k]
+        values[pitch] = count_grade(m.i - m.past.last_time[pitch])
+    by_pitch(m, values, out)
 
 per_candidate("recency", recency)
 
 
 cdef void repeat(const Moment* m, int kind, int8_t* out) noexcept nogil:
-    for lane in range(m.n_candidates):
-        out[lane] = m.echo[kind].longest[outcome_of(m, kind, lane)]
+    longest_matches(m, &m.echo[kind], kind, out)
 
 per_candidate("repeat", repeat, AS_SYMBOL)
 per_candidate("rhythm_repeat", repeat, AS_SYMBOL)
@@ -57,13 +58,13 @@ cdef inline void graded_shares(
     cdef int8_t[LANES] grades
     cdef int lane
     if m.n_candidates == 1:
-        out[0] = share_grade(votes.shares[outcome_of(m, kind, 0)], top)
+        out[0] = share_grade(votes.shares[m.outcome[kind][0]], top)
         return
     for lane in range(LANES):  # A fixed length, and arrays of its own, let this be vectorised.
-        shares[lane] = votes.shares[outcome_of(m, kind, lane)]
+        shares[lane] = votes.shares[m.outcome[kind][lane]]
     for lane in range(LANES):
         grades[lane] = share_grade(shares[lane], top)
-    memcpy(out, grades, m.n_candidates)
+    memcpy(out, grades, LANES)
 
 
 cdef void echo(const Moment* m, int kind, int8_t* out) noexcept nogil:
@@ -72,6 +73,21 @@ cdef void echo(const Moment* m, int kind, int8_t* out) noexcept nogil:
 per_candidate("echo", echo, AS_SYMBOL)
 per_candidate("rhythm_echo", echo, AS_SYMBOL)
 per_candidate("shape_echo", echo, AS_STEP)
+
+
+cdef void from_echo(const Moment* m, int _, int8_t* out) noexcept nogil:
+    interval_from(m, m.echo[<int>AS_SYMBOL].likest, 5, out)
+
+per_candidate("from_echo", from_echo)
+
+
+cdef void step_against_echo(const Moment* m, int _, int8_t* out) noexcept nogil:
+    if m.echo[<int>AS_STEP].likest >= 0:
+        step_against(m, m.echo[<int>AS_STEP].likest - NO_MOVE, out)
+    else:
+        undefined(m, out)
+
+per_candidate("step_against_echo", step_against_echo)
 
 
 cdef int familiarity(const Moment* m, int kind) noexcept nogil:
@@ -91,8 +107,7 @@ per_candidate("interval_recall", recalled, AS_INTERVAL)
 
 
 cdef void recalled_run(const Moment* m, int kind, int8_t* out) noexcept nogil:
-    for lane in range(m.n_candidates):
-        out[lane] = m.recalled[kind].longest[outcome_of(m, kind, lane)]
+    longest_matches(m, &m.recalled[kind], kind, out)
 
 per_candidate("far_repeat", recalled_run, AS_SYMBOL)
 per_candidate("far_sequence", recalled_run, AS_STEP)
@@ -120,12 +135,13 @@ per_note("pieces_heard", remembered)
 
 
 cdef void known_leap(const Moment* m, int _, int8_t* out) noexcept nogil:
-    cdef const Votes* by_pitch = &m.recalled[<int>AS_SYMBOL]
-    cdef const Votes* by_interval = &m.recalled[<int>AS_INTERVAL]
+    cdef int8_t[LANES] at_pitch, transposed
+    cdef uint8_t size
     cdef int lane
+    longest_matches(m, &m.recalled[<int>AS_SYMBOL], AS_SYMBOL, at_pitch)
+    longest_matches(m, &m.recalled[<int>AS_INTERVAL], AS_INTERVAL, transposed)
     for lane in range(m.n_candidates):
-        out[lane] = 0
-        if by_pitch.longest[m.candidate[lane]] or by_interval.longest[NO_MOVE + m.interval[lane]] > 2:
-            out[lane] = min(abs(m.interval[lane]) // 6, 16)
+        size = abs(m.interval[lane])
+        out[lane] = min(size // 6, 16) * ((at_pitch[lane] > 0) | (transposed[lane] > 2))
 
 per_candidate("known_leap", known_leap)

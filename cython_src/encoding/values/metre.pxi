@@ -48,6 +48,12 @@ cdef int bar_place(const Moment* m, int _) noexcept nogil:
 per_note("bar_place", bar_place)
 
 
+cdef int first_place(const Moment* m, int _) noexcept nogil:
+    return min(twelfths(m.notes.position[0]), 127)
+
+per_note("first_place", first_place)
+
+
 cdef int bar_length(const Moment* m, int _) noexcept nogil:
     return UNDEFINED if m.metre.place == UNDEFINED else min(twelfths(m.metre.bar_length), 127)
 
@@ -89,12 +95,36 @@ cdef void from_bars_back(const Moment* m, int bars, int8_t* out) noexcept nogil:
 per_candidate("from_1_bar_back", from_bars_back, 1)
 per_candidate("from_2_bars_back", from_bars_back, 2)
 per_candidate("from_4_bars_back", from_bars_back, 4)
+per_candidate("from_8_bars_back", from_bars_back, 8)
+
+
+cdef void step_against_bars_back(const Moment* m, int bars, int8_t* out) noexcept nogil:
+    cdef Py_ssize_t note = note_bars_back(&m.metre, &m.notes, bars)
+    if note > 0:
+        step_against(m, steps(m.notes.pitch[note] - m.notes.pitch[note - 1]), out)
+    else:
+        undefined(m, out)
+
+per_candidate("step_against_2_bars_back", step_against_bars_back, 2)
+per_candidate("step_against_4_bars_back", step_against_bars_back, 4)
 
 
 cdef void from_downbeat(const Moment* m, int _, int8_t* out) noexcept nogil:
     interval_from(m, m.past.on_downbeat, 5, out)
 
 per_candidate("from_downbeat", from_downbeat)
+
+
+cdef void from_first_downbeat(const Moment* m, int _, int8_t* out) noexcept nogil:
+    interval_from(m, m.past.first_downbeat, OCTAVE, out)
+
+per_candidate("from_first_downbeat", from_first_downbeat)
+
+
+cdef void from_beat(const Moment* m, int _, int8_t* out) noexcept nogil:
+    interval_from(m, m.past.on_beat, 5, out)
+
+per_candidate("from_beat", from_beat)
 
 
 cdef void from_long_note(const Moment* m, int _, int8_t* out) noexcept nogil:
