@@ -21,6 +21,8 @@ LEFT_OUT = Path(__file__).with_name("left_out.txt")
 #: Every nth tune of each collection is used. The dance tunes are long, and would outweigh the
 #: songs, but they have the triplets and quick notes that music21's copy of Essen lacks.
 FOLK = {"essenFolksong": 1, "oneills1850": 5, "ryansMammoth": 4, "airdsAirs": 6}
+#: O'Neill's collection has its airs and songs in the files before this. Pitch models hear them all.
+AFTER_AIRS = "oneills1850/0626"
 #: Every nth score of each composer is used.
 COMPOSED = {
     **{"palestrina": 20, "monteverdi": 3, "corelli": 1, "handel": 1, "cpebach": 1, "haydn": 1},
@@ -46,6 +48,12 @@ def _all_folk_tunes() -> Score:
 
 
 @cache
+def _all_other_airs() -> Score:
+    listed = {tune.id for tune in _all_folk_tunes()}
+    return [t for t in _read("oneills1850") if t.id < AFTER_AIRS and t.id not in listed]
+
+
+@cache
 def _all_composed_scores() -> list[Score]:
     scores = []
     for composer, nth in COMPOSED.items():
@@ -66,6 +74,11 @@ def _left_out() -> set[str]:
 
 def folk_tunes() -> Score:
     return [tune for tune in _all_folk_tunes() if tune.id not in _left_out()]
+
+
+def other_airs() -> Score:
+    """Return the Irish airs that are not among the folk tunes."""
+    return [tune for tune in _all_other_airs() if tune.id not in _left_out()]
 
 
 def composed_scores() -> list[Score]:
@@ -107,7 +120,8 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     data = parser.parse_args().data
     benchmark = [_read(sorted(data.glob(pattern)), "all") for pattern in BENCHMARKS]
-    names = overlapping(_all_folk_tunes(), [m for group in benchmark[:3] for m in group], 0.1)
+    tunes = _all_folk_tunes() + _all_other_airs()
+    names = overlapping(tunes, [m for group in benchmark[:3] for m in group], 0.1)
     # Scales and repeated notes are common to all quartets, so the bar is higher for scores.
     top_parts = [score[0] for score in _all_composed_scores()]
     names += overlapping(top_parts, [melody for group in benchmark for melody in group], 0.4)

@@ -11,8 +11,7 @@ from music21_pulse.learning.problem import Problem
 from music21_pulse.learning.solvers import coordinate_descent
 from music21_pulse.viewpoints.encoder import Column
 from music21_pulse.viewpoints.viewpoint import find
-from tests import reference
-from tests.test_engine import ALPHABET, COLUMNS, ENCODER, empty_problem, walks
+from tests.test_engine import ALPHABET, COLUMNS, ENCODER, walks
 
 
 @pytest.mark.parametrize("loop", [[60, 62], [60, 60, 62, 62]])
@@ -24,22 +23,6 @@ def test_a_pattern_is_found_though_no_single_condition_shows_it(loop, paper):
     columns = [Column(find("pitch"), lag) for lag in range(3)]
     discover(problem, default_growth(columns, 400, paper=paper, l2=0.2), coordinate_descent, 0.5, 0)
     assert problem.probabilities()[-1, encoded.observed[-1]] > 0.8
-
-
-def test_searches_are_averaged_into_one_list():
-    melodies = walks(np.random.default_rng(0), 8)
-    problems = [empty_problem(melodies) for _ in range(2)]
-    for searches, problem in enumerate(problems, 1):
-        growth = Joining(COLUMNS, 0.2, 2, 4, 30, searches)
-        discover(problem, growth, coordinate_descent, 0.1, 0)
-    first, both = (dict(zip(p.features, p.weights, strict=True)) for p in problems)
-    assert first.keys() < both.keys()
-    assert len(both) == len(problem.features)
-    assert any(both[feature] == pytest.approx(weight / 2) for feature, weight in first.items())
-    data = reference.design_matrix(problem.features, melodies, ALPHABET)
-    loss = reference.loss_and_gradient(problem.weights, *data)[0]
-    penalty = problem.l1 @ np.abs(problem.weights) + problem.l2 @ problem.weights**2
-    assert problem.objective() == pytest.approx(loss + penalty, rel=1e-4)
 
 
 def test_the_default_model_grows_with_the_corpus_and_settings_override_it():

@@ -85,14 +85,17 @@ cdef void close_group(OpenGroup* group, Shard shard) noexcept nogil:
 cdef class Descent:
     """Improves ``weights`` in place, and keeps the shards' odds up to date.
 
-    ``features`` (features, clauses + 1) lists each one's clauses, then -1. ``supports``, ``l1``,
+    ``features`` (features, clauses + 1) lists each one's clauses, then -1. ``wanted``, ``l1``,
     ``l2``, ``weights`` and ``violations`` have a number per feature. A violation is how far a
-    weight was from its optimum given the others, in standard errors.
+    weight was from its optimum given the others, in standard errors. ``wanted`` counts the notes
+    of which the feature should be true, and ``expected`` is that count under the weights as they
+    were at its latest step.
     """
 
     cdef list shards
     cdef const int32_t[:, ::1] features
-    cdef const int64_t[::1] supports
+    cdef const double[::1] wanted
+    cdef readonly double[::1] expected
     cdef const double[::1] l1, l2
     cdef double[::1] weights, violations
     cdef uint8_t[::1] memory
@@ -101,11 +104,12 @@ cdef class Descent:
     cdef int n_shards
     cdef readonly int threads
 
-    def __init__(self, shards, features, supports, l1, l2, weights, violations, int threads):
+    def __init__(self, shards, features, wanted, l1, l2, weights, violations, int threads):
         cdef Shard shard
         cdef int s, row
-        self.shards, self.features, self.supports = list(shards), features, supports
+        self.shards, self.features, self.wanted = list(shards), features, wanted
         self.l1, self.l2, self.weights, self.violations = l1, l2, weights, violations
+        self.expected = np.zeros(len(weights))
         self.n_shards, self.threads = len(shards), max(1, min(threads, len(shards)))
         self.memory = aligned(
             self.n_shards * sizeof(OpenGroup) + self.threads * sizeof(Portion), np.uint8
@@ -185,7 +189,7 @@ cdef class Descent:
         self, Py_ssize_t f, double mean, double variance, double tolerance
     ) noexcept nogil:
         cdef double weight = self.weights[f]
-        cdef double slope = mean - self.supports[f] + 2 * self.l2[f] * weight
+        cdef double slope = mean - self.wanted[f] + 2 * self.l2[f] * weight
         cdef double curvature = max(variance, 0) + 2 * self.l2[f] + MIN_CURVATURE
         cdef double step = newton_step(weight, slope, curvature, self.l1[f])
         self.violations[f] = fabs(step) * sqrt(curvature)
@@ -215,6 +219,7 @@ cdef class Descent:
                         group_end += 1
                     move.closes, move.group_size, moved = moved, group_end - k, False
                 mean, variance = self.everywhere(move)
+                self.expected[f] = mean
                 if goals is None:
                     step = self.best_step(f, mean, variance, tolerance)
                 else:

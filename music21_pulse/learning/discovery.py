@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from music21_pulse.errors import ConvergenceWarning
 from music21_pulse.learning import codes
-from music21_pulse.learning.growth import Floats, Growth, is_stalled
+from music21_pulse.learning.averaging import Result, average, condense
+from music21_pulse.learning.growth import Growth, is_stalled
 from music21_pulse.learning.problem import Problem
-from music21_pulse.learning.solvers import Solver, move_weights
+from music21_pulse.learning.solvers import Solver, coordinate_descent, move_weights
 from music21_pulse.learning.threads import Threads, started
 from music21_pulse.parallel import progress
 
@@ -20,6 +22,8 @@ from music21_pulse.parallel import progress
 ROUGH_PASSES = 2
 #: Past this many notes the tolerance widens, so as to ask no more precision per note.
 LARGE = 8000
+#: The factor on the tolerance in condensing, where there is no noise to stop short of.
+FINER = 0.05
 #: The nats that fitting a useless feature gains on the training notes, on average.
 GAIN_BY_CHANCE = 0.5
 
@@ -29,9 +33,8 @@ def discover(
 ) -> None:
     """Grow the problem's features until the rounds run out or under 1% of them change.
 
-    Which of many similar features a search picks is partly chance. So ``growth.searches`` of them
-    are made, and their weights averaged into one list. The result is the same for any number of
-    ``threads``.
+    The results of ``growth.searches`` such searches are made into one list, of ``max_features`` at
+    most, or else as long as the longest of them. It is the same for any number of ``threads``.
     """
     rng = np.random.default_rng(seed)
     tolerance *= max(1, problem.n_notes / LARGE) ** 0.5
@@ -46,9 +49,13 @@ def discover(
                 if number:
                     _empty(problem)
                 _search(problem, growth, fit)
-                results.append((problem.table, problem.weights.copy(), problem.l1, problem.l2))
+                results.append(Result.of(problem))
             if len(results) > 1:
-                _average(problem, results)
+                average(problem, results)
+            size = growth.max_features or max(len(result.weights) for result in results)
+            if len(problem.weights) > size:
+                sweeps = partial(coordinate_descent, problem, tolerance * FINER, rng, ROUGH_PASSES)
+                condense(problem, size, sweeps)
     finally:
         problem.threads = Threads()
 
@@ -90,17 +97,4 @@ def _active(problem: Problem) -> NDArray[np.uint64]:
 
 def _empty(problem: Problem) -> None:
     move_weights(problem, np.zeros_like(problem.weights))
-    problem.prune()
-
-
-def _average(problem: Problem, results: list[tuple[codes.Codes, Floats, Floats, Floats]]) -> None:
-    """Give the problem the features of all the searches, each with its mean weight."""
-    tables, *numbers = zip(*results, strict=True)
-    table = codes.stacked(*tables)
-    weights, l1, l2 = map(np.concatenate, numbers)
-    hashes, firsts, same = np.unique(codes.hashes(table), return_index=True, return_inverse=True)
-    means = np.bincount(same, weights, len(hashes)) / len(results)
-    new = firsts[~np.isin(hashes, _active(problem))]
-    problem.add_compiled(table[new], l1[new], l2[new])
-    move_weights(problem, means[hashes.searchsorted(codes.hashes(problem.table))])
     problem.prune()

@@ -33,8 +33,8 @@ class Growth:
     """Proposes children of the active features, in the given columns.
 
     In each of ``rounds``, it admits the ``admit`` children that promise most. The results of
-    ``searches`` such searches are averaged. If it ``discounts``, a search that gained little
-    more than chance would has its weights scaled down.
+    ``searches`` such searches are averaged, and condensed to ``max_features``. If it ``discounts``,
+    a search that gained little more than chance would has its weights scaled down.
     """
 
     columns: Sequence[Column]
@@ -44,6 +44,7 @@ class Growth:
     admit: int
     searches: int = 1
     discounts: bool = False
+    max_features: int | None = None
 
     warm_up = 0  #: Rounds that propose single conditions only.
     sample_below = 0.0  #: Smaller residuals, in probability, are sampled when screening.
@@ -208,6 +209,7 @@ class Joining(Growth):
     """
 
     l2_doubles_at: float = 130  #: The variance of a feature's count that doubles its L2 penalty.
+    overrating: float = 0.4  #: Standard deviations that are added to a conjunction's L1 penalty.
 
     warm_up = 2
     sample_below = 0.25
@@ -217,7 +219,6 @@ class Joining(Growth):
     max_size = 4  #: The most conditions in a feature.
     per_condition = 2.5  #: The factor on the L1 penalty.
     parents_per_admitted = 0.2
-    overrating = 0.4  #: Standard deviations that are added to a conjunction's L1 penalty.
     single_l2 = 0.13  #: The factor on a single condition's L2 penalty.
 
     def _plan(self, problem: Problem, number: int) -> tuple[Numbers, list[Column]]:

@@ -37,6 +37,8 @@ class Problem:
     weights, l1, l2, supports, waits
         A number per feature. Its support is the number of notes of which it is true, and its wait
         the rounds since its children were screened.
+    wanted
+        The support that descent fits each feature to, which is its own until it is changed.
     redundant
         Hashes of features that were left out for holding exactly where another does.
     """
@@ -46,7 +48,7 @@ class Problem:
         self.shards: list[Shard] = []
         self.featureless_loss = 0.0
         self.table, self.clauses = np.zeros((0, 1), np.int32), np.zeros((0, 2), np.int32)
-        self.weights, self.l1, self.l2 = np.zeros((3, 0))
+        self.weights, self.l1, self.l2, self.wanted = np.zeros((4, 0))
         self.supports, self.waits = np.zeros((2, 0), np.int64)
         self.redundant = np.zeros(0, np.uint64)
         self._first_with: dict[int, int] = {}  # From a fingerprint of hits to a feature's hash.
@@ -99,6 +101,7 @@ class Problem:
         self.weights = np.concatenate([self.weights, np.zeros(len(new))])
         self.l1, self.l2 = np.concatenate([self.l1, l1]), np.concatenate([self.l2, l2])
         self.supports = np.concatenate([self.supports, supports.astype(np.int64)])
+        self.wanted = np.concatenate([self.wanted, supports.astype(float)])
         self.waits = np.concatenate([self.waits, np.full(len(new), FIRST_WAIT)])
 
         hashes = codes.hashes(new)
@@ -137,6 +140,7 @@ class Problem:
         self.table, self.clauses = self.table[kept], self.clauses[kept]
         self.weights, self.l1, self.l2 = self.weights[kept], self.l1[kept], self.l2[kept]
         self.supports, self.waits = self.supports[kept], self.waits[kept]
+        self.wanted = self.wanted[kept]
 
     def probabilities(self) -> NDArray[np.float32]:
         """Return each lane's probability, (notes, lanes)."""

@@ -62,6 +62,15 @@ def move_weights(problem: Problem, goals: NDArray[np.float64]) -> None:
             descent.sweep(piece, 0, goals)
 
 
+def expected_supports(problem: Problem) -> NDArray[np.float64]:
+    """Return of how many notes the present weights expect each feature to be true."""
+    order = _in_groups(np.arange(len(problem.weights)), problem)
+    with _descent(problem, np.zeros(len(order))) as descent:
+        for piece in in_pieces(order, problem.n_notes):
+            descent.sweep(piece, 0, problem.weights)
+        return np.array(descent.expected)
+
+
 def _in_groups(order: NDArray[np.int64], problem: Problem) -> NDArray[np.int64]:
     """Move each feature up to join the first that asks the same of the candidate."""
     _, firsts, groups = np.unique(problem.clauses[order, 0], return_index=True, return_inverse=True)
@@ -74,7 +83,7 @@ def _descent(problem: Problem, violations: NDArray[np.float64]) -> Iterator[engi
     descent = engine.Descent(
         problem.shards,
         problem.clauses,
-        problem.supports,
+        problem.wanted,
         problem.l1,
         problem.l2,
         problem.weights,

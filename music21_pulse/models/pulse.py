@@ -41,6 +41,11 @@ if TYPE_CHECKING:
     import pandas as pd
     from scipy.sparse import csr_matrix
 
+#: The settings that shape discovery, and whether each is a whole number.
+_GROWTH = {"l1": False, "l2": False} | dict.fromkeys(
+    ("rounds", "admit", "searches", "max_features"), True
+)
+
 
 class Pulse(Model):
     """A conditional random field over the next note, with features that it discovers itself.
@@ -68,6 +73,12 @@ class Pulse(Model):
         Penalties on the weights, against a log-likelihood summed in nats.
     rounds, admit
         The most rounds of discovery, and the most new features in each.
+    searches
+        How many times to discover features. The results are averaged, which predicts better, and
+        condensed to the length of one.
+    max_features
+        The most features to discover. A longer list is condensed to predict as nearly the same as
+        it can.
     solver, tolerance
         ``"descent"`` brings every weight within ``tolerance`` standard errors of its best value
         given the others, and stops after a sweep that finds none beyond twice that. Past 8,000
@@ -109,6 +120,8 @@ class Pulse(Model):
         l2: float | None = None,
         rounds: int | None = None,
         admit: int | None = None,
+        searches: int = 1,
+        max_features: int | None = None,
         solver: str = "descent",
         tolerance: float = 0.5,
         tune: bool = False,
@@ -118,6 +131,7 @@ class Pulse(Model):
         self.features, self.target, self.alphabet, self.base = features, target, alphabet, base
         self.viewpoints, self.relative, self.memory = viewpoints, relative, memory
         self.l1, self.l2, self.rounds, self.admit = l1, l2, rounds, admit
+        self.searches, self.max_features = searches, max_features
         self.solver, self.tolerance, self.tune, self.seed = solver, tolerance, tune, seed
         self.n_jobs = n_jobs
         self._checked_space()
@@ -129,7 +143,7 @@ class Pulse(Model):
         check_number("seed", self.seed, whole=True)
         if self.n_jobs is not None:
             check_number("n_jobs", self.n_jobs, lowest=-1, whole=True)
-        for name, whole in (("l1", False), ("l2", False), ("rounds", True), ("admit", True)):
+        for name, whole in _GROWTH.items():
             if getattr(self, name) is not None:
                 check_number(name, getattr(self, name), lowest=whole, whole=whole)
         if not isinstance(self.viewpoints, list | tuple) or not all(
@@ -160,8 +174,9 @@ class Pulse(Model):
         inherited, innate = inheritance.inherited(base, trust, own), inheritance.innate(base, own)
         encoder = inheritance.encoder(base, inherited, own, target)
         start = Field(encoder, [*inherited, (innate, 1.0)], target.opening(pieces, self.relative))
-        sizes = {name: getattr(self, name) for name in ("l1", "l2", "rounds", "admit")}
-        growth = default_growth(own.columns, notes, paper=own.paper, **sizes)
+        sizes = {name: getattr(self, name) for name in _GROWTH}
+        noisy = target.noisy and not any("texture" in c.viewpoint.needs for c in own.columns)
+        growth = default_growth(own.columns, notes, paper=own.paper, noisy=noisy, **sizes)
         if self.tune:
             from music21_pulse.models.tuning import tuned_l1
 

@@ -30,6 +30,7 @@ class PitchTarget(Target):
     }
     baseline = "before any feature, nearer pitches are a little likelier"
     takes_notation = True
+    noisy = True
     companion = "timing"
 
     def __init__(self, alphabet: Iterable[int] | None = None) -> None:

@@ -49,6 +49,8 @@ class Target:
     takes_notation: ClassVar[bool] = False
     #: What the prior is, for explanations.
     baseline: ClassVar[str] = "before any feature, all are equally likely"
+    #: Whether a lone line leaves much open about it, so that fits need firmer penalties.
+    noisy: ClassVar[bool] = False
     #: Whether its pieces are melodies.
     of_melodies: ClassVar[bool] = True
     #: The target whose columns stand beside this one's in the per-note table.
