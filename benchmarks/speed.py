@@ -62,11 +62,19 @@ def _score_with_hybrid(melodies: list[pulse.Melody]) -> None:
     pulse.Hybrid([pulse.load(), pulse.NGram("short")], bias=1).score_notes(melodies)
 
 
+def _score_with_short_term(melodies: list[pulse.Melody]) -> None:
+    pulse.ShortTerm().score_notes(melodies)
+
+
 def million(folder: Path, unit: float) -> Rows:
     tunes = data.corpora(folder)["shanxi"]
     fields = ("pitch", "duration", "bar_position", "beat_strength")
     melody = pulse.Melody(**{name: np.resize(stack(tunes, name), 1_000_000) for name in fields})
-    for name, job in (("the bundled model", scaling.score), ("a `Hybrid`", _score_with_hybrid)):
+    for name, job in {
+        "the bundled model": scaling.score,
+        "a `Hybrid`": _score_with_hybrid,
+        "`ShortTerm`": _score_with_short_term,
+    }.items():
         seconds, megabytes = scaling.cost(job, [melody])
         measured = f"{seconds / unit:.1f} yardsticks, {megabytes:.0f} MB"
         yield f"Scoring one melody of a million notes with {name}", measured
