@@ -1,6 +1,8 @@
 /* The loops that score a block of notes with fixed weights, for each set of instructions.
  *
- * engine/scoring.pxi says what each does.
+ * engine/scoring.pxi says what the three that it calls do. add_group has two steps. pool_weights
+ * sums the features' weights note by note, and keeps in `hits` the notes that have any. add_to_rows
+ * then adds each listed note's weight to its lanes; a `stride` of 0 gives all the same weight.
  */
 #ifndef PULSE_SCORING_H
 #define PULSE_SCORING_H
@@ -56,18 +58,18 @@ static inline void store_two(uint32_t *masks, uint64_t two) {
             hits[w] &= any;                                                                       \
         }                                                                                         \
     }                                                                                             \
-    ATTRIBUTE static inline void add_spaced_##ISA(float *table, const uint32_t *rows, size_t n,   \
-                                                  const uint32_t *masks, int one_lane,            \
-                                                  const float *weights, size_t space) {           \
+    ATTRIBUTE static inline void add_to_rows_##ISA(float *table, const uint32_t *rows, size_t n,  \
+                                                   const uint32_t *masks, int one_lane,           \
+                                                   const float *weights, size_t stride) {         \
         if (one_lane)                                                                             \
             for (size_t i = 0; i < n; i++) {                                                      \
                 size_t row = rows[i];                                                             \
-                table[LANES * row + lowest_bit(masks[row])] += weights[space * row];              \
+                table[LANES * row + lowest_bit(masks[row])] += weights[stride * row];             \
             }                                                                                     \
         else                                                                                      \
             for (size_t i = 0; i < n; i++) {                                                      \
                 size_t row = rows[i];                                                             \
-                add_row_##ISA(table + LANES * row, masks + row, weights[space * row]);            \
+                add_row_##ISA(table + LANES * row, masks + row, weights[stride * row]);           \
             }                                                                                     \
     }                                                                                             \
     ATTRIBUTE static void add_group_##ISA(float *table, const uint32_t *masks, int one_lane,      \
@@ -81,13 +83,16 @@ static inline void store_two(uint32_t *masks, uint64_t two) {
         if (n == 1) {                                                                             \
             float weight = *weights;                                                              \
             for (int w = 0; w < BLOCK_WORDS; w++) hits[w] &= notes[BLOCK_WORDS * *contexts + w];  \
-            add_spaced_##ISA(table, rows, rows_##ISA(hits, words, rows), masks, one_lane, &weight, 0);\
+            size_t n_rows = rows_##ISA(hits, words, rows);                                        \
+            add_to_rows_##ISA(table, rows, n_rows, masks, one_lane, &weight, 0);                  \
         } else {                                                                                  \
             pool_weights_##ISA(notes, contexts, weights, n, words, pooled, hits);                 \
-            add_spaced_##ISA(table, rows, rows_##ISA(hits, words, rows), masks, one_lane, pooled, 1);\
+            size_t n_rows = rows_##ISA(hits, words, rows);                                        \
+            add_to_rows_##ISA(table, rows, n_rows, masks, one_lane, pooled, 1);                   \
         }                                                                                         \
     }
 
+/* Adding a weight under a mask in memory: to the lanes of a row, and to the notes of a word. */
 #define ADD_BY_VALUE(ISA, ATTRIBUTE)                                                              \
     ATTRIBUTE static inline void add_row_##ISA(float *row, const uint32_t *mask, float weight) {  \
         add_##ISA(row, *mask, weight);                                                            \

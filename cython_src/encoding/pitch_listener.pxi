@@ -105,12 +105,13 @@ cdef class PitchListener(RememberingListener):
         return found - candidates if found else OTHERS
 
     cdef const Shortlist* choose_candidates(self, Shortlist* special) noexcept nogil:
-        """Return the usual shortlist or, if pitches over an octave away are favoured, ``special``."""
+        """Return the usual shortlist, or ``special`` if pitches beyond an octave are favoured."""
         cdef const Moment* m = &self.moment
         cdef int[MAX_FOUND + PITCHES] favoured
         cdef int n_favoured = 0 if self.recall is None else self.list_recalled_leaps(favoured)
         cdef Shortlist* usual = &self.usual[m.previous]
-        if n_favoured or m.i and max(m.past.highest - m.previous, m.previous - m.past.lowest) > OCTAVE:
+        cdef int furthest = max(m.past.highest - m.previous, m.previous - m.past.lowest)
+        if n_favoured or (m.i and furthest > OCTAVE):
             memcpy(favoured + n_favoured, m.past.recent, m.past.distinct * sizeof(int))
             shortlist(m.previous, favoured, n_favoured + m.past.distinct, &self.allowed[0], special)
             return special

@@ -22,6 +22,8 @@ from libc.string cimport memcmp, memcpy, memset
 from lanes cimport *
 from newton cimport newton_step, shortened
 
+import threading
+
 import numpy as np
 
 cpdef enum:

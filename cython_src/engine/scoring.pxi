@@ -30,6 +30,15 @@ cdef struct Tested:
     uint8_t* one_lane  # Per condition on the candidate: whether no mask has more.
     uint32_t* joined  # (2, BLOCK): room for the masks of several conditions together.
 
+_THIS_THREAD = threading.local()
+
+
+cdef scratch(size_t size):
+    """Return bytes that a thread keeps between calls, as fresh pages are slow to touch."""
+    if len(getattr(_THIS_THREAD, "memory", ())) < size:
+        _THIS_THREAD.memory = aligned(size, np.uint8)
+    return _THIS_THREAD.memory
+
 
 def softmax(float[:, ::1] scores):
     """Turn each row of scores (notes, LANES) into probabilities, in place."""
@@ -52,13 +61,14 @@ cdef class WeightedFeatures:
     cdef const int32_t[::1] conditions, groups, contexts
     cdef const int32_t[:, ::1] pairs
     cdef const float[::1] weights
-    cdef tuple arrays
 
-    def __init__(self, *arrays):
-        self.conditions, self.pairs, self.groups, self.contexts, self.weights = self.arrays = arrays
+    def __init__(self, conditions, pairs, groups, contexts, weights):
+        self.conditions, self.pairs, self.groups = conditions, pairs, groups
+        self.contexts, self.weights = contexts, weights
 
     def __reduce__(self):
-        return WeightedFeatures, self.arrays
+        tests = self.conditions.base, self.pairs.base
+        return WeightedFeatures, (*tests, self.groups.base, self.contexts.base, self.weights.base)
 
     def add_scores(
         self,
@@ -73,11 +83,15 @@ cdef class WeightedFeatures:
         if <size_t>open_lanes.shape[0] != n or scores.shape[1] != LANES:
             raise ValueError("the encoded notes disagree in shape")
         cdef size_t on_candidate = self.conditions.base.searchsorted(targets.shape[0] << 16)
-        cdef uint32_t[::1] masks = aligned(2 * BLOCK + on_candidate * WORD * words, np.uint32)
-        cdef uint8_t[::1] one_lane = np.empty(on_candidate + 1, np.uint8)
         cdef size_t tests = len(self.conditions) + 1 + len(self.pairs)
-        cdef uint64_t[:, ::1] notes = np.zeros((tests, BLOCK_WORDS), np.uint64)
-        cdef Tested tested = Tested(0, &notes[0, 0], &masks[0] + 2 * BLOCK, &one_lane[0], &masks[0])
+        cdef size_t n_masks = on_candidate * WORD * words
+        cdef uint8_t[::1] memory = scratch(
+            4 * (2 * BLOCK + n_masks) + 8 * BLOCK_WORDS * tests + on_candidate)
+        cdef Tested tested
+        tested.joined = <uint32_t*>&memory[0]
+        tested.masks = tested.joined + 2 * BLOCK
+        tested.notes = <uint64_t*>(tested.masks + n_masks)
+        tested.one_lane = <uint8_t*>(tested.notes + BLOCK_WORDS * tests)
         with nogil:
             row = 0
             while row < n:

@@ -88,7 +88,14 @@ class Screen:
     ) -> NDArray[np.void]: ...
 
 class WeightedFeatures:
-    def __init__(self, *arrays: NDArray[np.int32] | NDArray[np.float32]) -> None: ...
+    def __init__(
+        self,
+        conditions: NDArray[np.int32],
+        pairs: NDArray[np.int32],
+        groups: NDArray[np.int32],
+        contexts: NDArray[np.int32],
+        weights: NDArray[np.float32],
+    ) -> None: ...
     def add_scores(
         self,
         targets: NDArray[np.int8],

@@ -32,7 +32,7 @@ class Column(NamedTuple):
 
 def blocks(events: int, target: Target, size: int | None = None) -> list[slice]:
     """Split rows so that scoring works in the processor's cache, however long a piece is."""
-    size = size or min(1024, max(64, 2**21 // len(target.allowed)))
+    size = size or min(512, max(64, 2**21 // len(target.allowed)))
     return [slice(start, min(start + size, events)) for start in range(0, events, size)]
 
 
