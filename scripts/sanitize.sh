@@ -18,7 +18,7 @@ cp built/music21_pulse/_kernels/*.so music21_pulse/_kernels/
 LD_PRELOAD="$(gcc -print-file-name=libasan.so) $(gcc -print-file-name=libstdc++.so)"
 export LD_PRELOAD ASAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc PYTHONPATH="$copy"
 tests=(
-    tests/test_{engine,discovery,viewpoints,memory,polyphony,played,pulse,storage}.py
+    tests/test_{engine,discovery,averaging,viewpoints,habits,memory,polyphony,played,pulse,storage}.py
     tests/test_{short_term,online_learner,ngram,chord_model,label_model,segmenter,similarity}.py
     tests/reading/test_midi.py
 )
