@@ -134,3 +134,10 @@ def test_adapting_one_piece_at_a_time_does_not_degrade(chorales):
 def test_bad_retention_is_refused(bad):
     with pytest.raises(pulse.SettingError, match=next(iter(bad))):
         pulse.load().analyze(pulse.Melody([60, 62]), **bad)
+
+
+def test_a_base_keeps_more_trust_on_music_like_its_own(songs):
+    base = pulse.Pulse(relative=True).fit(songs[::2])
+    upside_down = [song.replace(pitch=130 - song.pitch) for song in songs[1::2]]
+    familiar, strange = (pulse.Pulse(base=base).fit(new) for new in (songs[1::2], upside_down))
+    assert 0.85 < strange.field_.layers[0][1] < familiar.field_.layers[0][1] - 0.02

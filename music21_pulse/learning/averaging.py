@@ -57,7 +57,8 @@ def condense(problem: Problem, size: int, fit: Callable[[], object]) -> None:
     """
     problem.wanted = expected_supports(problem)
     problem.l2 = np.full(len(problem.weights), SLIGHT_L2)
-    price = FIRST_PRICE
+    # Where the features are slight, as in an adapted model, the usual price would sweep most away.
+    price = min(FIRST_PRICE, float(np.median(problem.weights**2 * problem.wanted)) / 2 + 1e-6)
     while len(problem.weights) > size:
         problem.l1 = price / (np.abs(problem.weights) + SMALL_WEIGHT)
         fit()

@@ -30,11 +30,13 @@ GAIN_BY_CHANCE = 0.5
 
 def discover(
     problem: Problem, growth: Growth, solver: Solver, tolerance: float, seed: int, threads: int = 1
-) -> None:
+) -> float:
     """Grow the problem's features until the rounds run out or under 1% of them change.
 
     The results of ``growth.searches`` such searches are made into one list, of ``max_features`` at
     most, or else as long as the longest of them. It is the same for any number of ``threads``.
+
+    Returns the discount: the factor by which the weights were scaled down, on average.
     """
     rng = np.random.default_rng(seed)
     tolerance *= max(1, problem.n_notes / LARGE) ** 0.5
@@ -42,13 +44,16 @@ def discover(
     def fit(passes: int | None) -> bool:
         return solver(problem, tolerance, rng, passes)
 
-    results = []
+    results, discounts = [], []
     try:
         with started(min(threads, len(problem.shards))) as problem.threads:
             for number in range(growth.searches):
                 if number:
                     _empty(problem)
                 _search(problem, growth, fit)
+                discounts.append(_discount(problem) if growth.discounts else 1.0)
+                if discounts[-1] < 1:
+                    move_weights(problem, problem.weights * discounts[-1])
                 results.append(Result.of(problem))
             if len(results) > 1:
                 average(problem, results)
@@ -58,6 +63,7 @@ def discover(
                 condense(problem, size, sweeps)
     finally:
         problem.threads = Threads()
+    return float(np.mean(discounts))
 
 
 def _search(problem: Problem, growth: Growth, fit: Callable[[int | None], bool]) -> None:
@@ -77,8 +83,6 @@ def _search(problem: Problem, growth: Growth, fit: Callable[[int | None], bool])
             stacklevel=3,
         )
     problem.prune()
-    if growth.discounts:
-        move_weights(problem, problem.weights * _discount(problem))
 
 
 def _discount(problem: Problem) -> float:

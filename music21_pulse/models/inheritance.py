@@ -18,16 +18,19 @@ from music21_pulse.viewpoints.encoder import Encoder
 from music21_pulse.viewpoints.viewpoint import LIMIT
 
 #: The factor on a base model's weights: another repertoire is never quite the same.
-TRUST = 0.9
+TRUST = 0.85
 #: A few notes say little about a style: adapting to this many goes half as far as a fit would.
 HALF_WAY_NOTES = 100
 
 Layers = list[tuple[Layer, float]]
 
 
-def trust(notes: int, adapted_notes: int) -> float:
-    """Return the factor on a base's weights. It is discounted once, as far as the notes warrant."""
-    return 1.0 if adapted_notes else round(1 - (1 - TRUST) * step(notes, 0), 4)
+def trust(notes: int, adapted_notes: int, discount: float = 1.0) -> float:
+    """Return the factor on a base's weights. It is lowered once, as far as the notes warrant.
+
+    New features make up for what that takes away. So if they get a ``discount``, so does the loss.
+    """
+    return 1.0 if adapted_notes else round(1 - (1 - TRUST) * step(notes, 0) * discount, 4)
 
 
 def step(notes: int, adapted_notes: int) -> float:

@@ -182,7 +182,8 @@ class Pulse(Model):
 
             growth.l1 = tuned_l1(start, pieces, growth, self._discover, self.seed)
         problem = start.problem(pieces, carry_over, counted=innate)
-        self._discover(problem, growth)
+        trust = inheritance.trust(notes, adapted, discount=self._discover(problem, growth))
+        inherited = inheritance.inherited(base, trust, own)
         step = inheritance.step(notes, adapted) if self.base else 1.0
         layer = inheritance.with_innate(Layer.of(problem), step, innate)
         self._set_field(encoder, [*inherited, (layer, 1.0)], start.opening)
@@ -195,11 +196,11 @@ class Pulse(Model):
         base = self._fitted_settings["base"]
         return self.n_notes_ + base._adapted_notes() if base else 0
 
-    def _discover(self, problem: Problem, growth: Growth) -> None:
+    def _discover(self, problem: Problem, growth: Growth) -> float:
         from joblib import effective_n_jobs
 
         threads = effective_n_jobs(self.n_jobs or 1)
-        discover(problem, growth, SOLVERS[self.solver], self.tolerance, self.seed, threads)
+        return discover(problem, growth, SOLVERS[self.solver], self.tolerance, self.seed, threads)
 
     def _set_field(
         self,

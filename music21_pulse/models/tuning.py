@@ -22,7 +22,7 @@ def tuned_l1(
     start: Field,
     melodies: list[Melody],
     growth: Growth,
-    discover: Callable[[Problem, Growth], None],
+    discover: Callable[[Problem, Growth], object],
     seed: int,
 ) -> float:
     """Return the penalty that predicts a tenth of the melodies best from the rest.
@@ -49,7 +49,7 @@ def tuned_l1(
         l1 = growth.l1 * 2 ** point[0]
         problem.l1 *= l1 / current
         current = l1
-        discover(problem, replace(growth, l1=l1))
+        discover(problem, replace(growth, l1=l1, searches=1, max_features=None))
         surprisal = start.plus(Layer.of(problem)).predict(encoded).scores().surprisal
         return float(surprisal[scored].sum())
 
