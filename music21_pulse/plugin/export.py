@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 import math
 import os
 import warnings
@@ -30,7 +29,7 @@ from music21_pulse.reading import Reading, Unreadable, read_each
 from music21_pulse.reading.files import File
 from music21_pulse.reading.pieces import unreadable
 from music21_pulse.reading.spreadsheets import column_key
-from music21_pulse.tables.formats import table_format
+from music21_pulse.tables.formats import metadata_path, table_format
 from music21_pulse.tables.text import distinct
 
 Columns = dict[str, Any]
@@ -58,7 +57,8 @@ def export(
     ----------
     folder
         A folder whose subfolders name the classes, or an index: a CSV file, Excel file or
-        DataFrame with a row for each score. Its other columns pass through as metadata.
+        DataFrame with a row for each score. Its other columns pass through as metadata,
+        which a CSV table has in a second file, ``NAME.pulse-metadata.csv``.
     label, work
         The index's columns of classes and of works.
     works
@@ -79,7 +79,8 @@ def export(
     _check_test_settings(test_folder, test_share, test_output)
     for name in filter(None, [output, test_output, legend]):
         table_format(name)
-    outputs = [output, test_output, legend, save_trainer]
+    tables = [output] if test_output is None else [output, test_output]
+    outputs = [*tables, *map(metadata_path, tables), legend, save_trainer]
     check_outputs(outputs, (s for s in (folder, test_folder) if isinstance(s, str | os.PathLike)))
     extra = _by_id(extractors)
     trainer = Trainer(n_jobs=n_jobs) if trainer is None else trainer
@@ -112,7 +113,6 @@ def export(
             table = {name: column[part] for name, column in columns.items()}
             described = names[: len(metadata)]
             write(table, path, class_column="class", classes=classes, metadata=described)
-    _warn_of_plain_metadata(output, metadata)
     if legend is not None:
         meanings = trainer.legend()
         write({"column": list(meanings), "description": list(meanings.values())}, legend)
@@ -173,17 +173,6 @@ def _warn_of_overlap(test_pieces: Sequence[Piece], folds: Folds) -> None:
             "belong to their works, which flatters any learner",
             PulseWarning,
             stacklevel=3,
-        )
-
-
-def _warn_of_plain_metadata(output: PathLike, metadata: Columns) -> None:
-    works, _, *others = metadata.values()
-    if table_format(output) == ".csv" and (others or len(set(works)) < len(works)):
-        logging.getLogger("music21_pulse").warning(
-            "%s: no learner should see the columns %s. CSV cannot mark them, so write .arff for "
-            "Weka and .tab for Orange.",
-            output,
-            ", ".join(metadata),
         )
 
 

@@ -46,7 +46,8 @@ def write(
     classes
         Class values to declare besides those in the table, so that two files agree.
     metadata
-        Columns that Weka and Orange must not learn from, such as each piece's work.
+        Columns that Weka and Orange must not learn from, such as each piece's work. CSV cannot
+        mark them, so they go in a second file, ``NAME.pulse-metadata.csv``.
     """
     if isinstance(table, TimeSeries):
         return table.save(path)

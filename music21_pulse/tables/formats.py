@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import re
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -26,16 +27,38 @@ _ARFF_ESCAPES = str.maketrans(
 )
 _MATLAB_NAME_LENGTH = 58  # MATLAB allows 63, and a repeated name gains a number.
 
+_log = logging.getLogger("music21_pulse")
+
 
 def write_table(table: OutputTable, path: PathLike) -> None:
     """Write a table, whole or not at all, in the format that the path's suffix names."""
     suffix = table_format(path)
+    beside = metadata_path(path) if table.metadata else None
     with replacing(path) as scratch:
         if suffix == ".mat":
             _write_mat(table, scratch)
+        elif beside is None:
+            _write_text(_TEXT_FORMATS[suffix](table), scratch)
         else:
-            with scratch.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
-                file.writelines(_TEXT_FORMATS[suffix](table))
+            data, metadata = table.split_metadata()
+            _write_text(_csv(data), scratch)
+            write_table(metadata, beside)
+            message = "%s: the columns %s are in %s, so that no learner sees them"
+            _log.warning(message, path, ", ".join(table.metadata), beside.name)
+
+
+def metadata_path(path: PathLike) -> Path | None:
+    """Return where a table's metadata goes, or None if its format can hide columns from learners.
+
+    >>> metadata_path("quartets.csv").name
+    'quartets.pulse-metadata.csv'
+    """
+    return Path(path).with_suffix(".pulse-metadata.csv") if table_format(path) == ".csv" else None
+
+
+def _write_text(lines: Iterable[str], path: Path) -> None:
+    with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
+        file.writelines(lines)
 
 
 def write_csv(table: Any, stream: TextIO) -> None:

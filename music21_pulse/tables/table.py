@@ -28,6 +28,12 @@ class OutputTable(NamedTuple):
     classes: Sequence[str] = ()
     metadata: Sequence[str] = ()
 
+    def split_metadata(self) -> tuple[OutputTable, OutputTable]:
+        """Return the table without its metadata, and the metadata with each row's id."""
+        kept = {name: cells for name, cells in self.columns.items() if name not in self.metadata}
+        moved = {name: self.columns[name] for name in (self.id_column, *self.metadata) if name}
+        return self._replace(columns=kept, metadata=()), OutputTable(moved, self.id_column)
+
 
 def is_text(column: Cells) -> bool:
     """Tell a column of text from one of numbers."""
@@ -57,6 +63,8 @@ def to_table(
         if name not in columns:
             raise SettingError(f"metadata names {name!r}, but the table has no such column")
         columns[name] = text_cells(columns[name].tolist())
+    if set(metadata) == set(columns):
+        raise SettingError("metadata names every column of the table")
     if class_column is None:
         return table._replace(columns=columns, metadata=metadata)
     if class_column not in columns:

@@ -47,12 +47,12 @@ def test_a_row_per_tune_with_extra_extractors_and_a_missing_row(folder, tmp_path
     assert len(table) == len(melodies) + 1
     assert table.loc[failures[0].id].isna().all()
     assert list(table["class"].value_counts()) == [8, 7]
-    assert list(pd.read_csv(tmp_path / "legend.csv")["column"]) == list(table)[4:-1]
+    assert list(pd.read_csv(tmp_path / "legend.csv")["column"]) == list(table)[2:-1]
     trained = pulse.load(tmp_path / "trainer.json").transform(melodies)
     np.testing.assert_allclose(table.loc[trained.index, list(trained)], trained, atol=1e-6)
     for melody in melodies[:9]:
         expected = [np.ptp(melody.pitch), *features.vectorById(melody, "PL1")]
-        assert list(table.loc[melody.id].iloc[2:4]) == pytest.approx(expected)
+        assert list(table.loc[melody.id].iloc[:2]) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -132,12 +132,19 @@ def export_index(index, output, **options):
     return export(index, output, label="composer", work="opus", trainer=trainer, **options)
 
 
+def with_metadata(path):
+    metadata = pd.read_csv(path.with_suffix(".pulse-metadata.csv"), index_col="id")
+    table = pd.read_csv(path, index_col="id")
+    assert list(metadata.index) == list(table.index)
+    return metadata.join(table)
+
+
 def test_an_index_keeps_works_on_one_side_and_in_one_fold(index, tmp_path):
     paths = tmp_path / "train.csv", tmp_path / "test.csv"
     failures = export_index(index, paths[0], test_share=0.3, test_output=paths[1])
     assert [failure.id for failure in failures] == ["gone.krn"]
     assert "row 27" in failures[0].reason
-    train, test = (pd.read_csv(path, index_col="id") for path in paths)
+    train, test = map(with_metadata, paths)
     assert list(train)[:4] == ["work", "fold", "opus", "year"]
     assert test["class"].value_counts().to_dict() == {"A": 4, "B": 4}
     assert not set(train["work"]) & set(test["work"])
@@ -165,10 +172,35 @@ def test_weka_and_orange_learn_from_no_metadata(index, tmp_path, weka, orange):
     assert set(found[1:]) == {"id", "work", "fold", "opus", "year", "True"}
 
 
-def test_no_output_replaces_the_index(index):
+@pytest.mark.external
+def test_weka_and_orange_find_no_metadata_in_a_csv(index, tmp_path, weka, orange, caplog):
+    trainer = Trainer(["pooled"], features="PI*", folds=3)
+    export(index, tmp_path / "t.csv", label="composer", work="opus", trainer=trainer)
+    assert "work, fold, opus, year are in t.pulse-metadata.csv" in caplog.text
+    expected = {"id", *trainer.legend(), "class"}
+    loaded = weka("weka.core.converters.CSVLoader", tmp_path / "t.csv")
+    assert set(re.findall(r"^@attribute (\S+)", loaded, re.MULTILINE)) == expected
+    script = (
+        "import sys, Orange; d = Orange.data.Table(sys.argv[1]).domain\n"
+        "print(*(column.name for column in d.variables + d.metas))"
+    )
+    assert set(orange(script, tmp_path / "t.csv").split()) == expected
+
+
+def test_a_csv_is_kept_if_its_metadata_cannot_be_written(tmp_path):
+    (tmp_path / "t.csv").write_text("old")
+    (tmp_path / "t.pulse-metadata.csv").mkdir()
+    with pytest.raises(PulseError, match="it is a folder"):
+        pulse.write({"work": ["a"], "bits": [1.5]}, tmp_path / "t.csv", metadata=["work"])
+    assert (tmp_path / "t.csv").read_text() == "old"
+
+
+@pytest.mark.parametrize("name", ["t.csv", "t.pulse-metadata.csv"])
+def test_no_output_replaces_the_index(index, name):
+    index = index.rename(index.with_name(name))
     before = index.read_bytes()
     with pytest.raises(PulseError, match="one of the inputs"):
-        export_index(index, index)
+        export_index(index, index.with_name("t.csv"))
     assert index.read_bytes() == before
 
 
