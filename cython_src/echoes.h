@@ -1,7 +1,7 @@
-/* The echo memory's two loops over the window, compiled for plain C and for AVX2.
+/* The memories' loops over earlier moments, compiled for plain C and for AVX2.
  *
  * Neither form fuses a multiplication with an addition, so both give the same bits. `n` is a
- * multiple of eight. encoding/state/echoes.pxi says what the arrays mean.
+ * multiple of eight. encoding/state/echoes.pxi and recall.pxi say what the arrays mean.
  */
 #ifndef PULSE_ECHOES_H
 #define PULSE_ECHOES_H
@@ -9,6 +9,10 @@
 #include "lanes.h"
 
 #define ECHO_WINDOW 256
+
+static inline float vote_of(float logarithm) {
+    return lanes_exp(LARGER(-60.f, logarithm < 60.f ? logarithm : 60.f));
+}
 
 #define ECHO_LOOPS(ISA, ATTRIBUTE)                                                                \
     ATTRIBUTE static void echo_compare_##ISA(const float *__restrict past, float present, int n,  \
@@ -30,8 +34,14 @@
             for (int back = 0, at = cue * ECHO_WINDOW; back < (n & ~7); back++, at++)             \
                 votes[back] += (run[at] > 0 ? a : 0) + b * lately[at] + c * all_along[at];        \
         }                                                                                         \
-        for (int back = 0; back < (n & ~7); back++)                                               \
-            votes[back] = lanes_exp(LARGER(-60.f, votes[back] < 60.f ? votes[back] : 60.f));      \
+        for (int back = 0; back < (n & ~7); back++) votes[back] = vote_of(votes[back]);           \
+    }                                                                                             \
+    ATTRIBUTE static void recall_votes_##ISA(const float *evidence, int stride,                   \
+                                             const float *weights, int n_rows, int n,             \
+                                             float *__restrict votes) {                           \
+        for (int row = 0; row < n_rows; row++, evidence += stride)                                \
+            for (int k = 0; k < (n & ~7); k++) votes[k] += weights[row] * evidence[k];            \
+        for (int k = 0; k < (n & ~7); k++) votes[k] = vote_of(votes[k]);                          \
     }
 
 ECHO_LOOPS(plain, )
@@ -42,5 +52,6 @@ ECHO_LOOPS(avx2, UNFUSED)
 
 #define echo_compare UNFUSED_CHOOSE(echo_compare)
 #define echo_votes UNFUSED_CHOOSE(echo_votes)
+#define recall_votes UNFUSED_CHOOSE(recall_votes)
 
 #endif

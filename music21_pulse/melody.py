@@ -73,7 +73,8 @@ class Melody:
     array([0. , 1. , 1.5])
     """
 
-    __slots__ = ("id", "work", "texture", "pitch", *NOTE_FIELDS)
+    _FIELDS = ("id", "work", "texture", "pitch", *NOTE_FIELDS)
+    __slots__ = (*_FIELDS, "__weakref__")
 
     def __init__(
         self,
@@ -174,7 +175,7 @@ class Melody:
         >>> tune.replace(pitch=tune.pitch + 7).pitch
         array([67, 69])
         """
-        fields = {name: getattr(self, name) for name in self.__slots__} | changes
+        fields = {name: getattr(self, name) for name in self._FIELDS} | changes
         changed = Melody(**fields)
         if self.texture is None or "texture" in changes:
             return changed

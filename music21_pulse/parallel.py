@@ -50,7 +50,8 @@ def run_jobs(
 def _results(
     job: Callable[[Item], Result], items: Sequence[Item], n_jobs: int | None, prefer: Workers
 ) -> Iterator[Result]:
-    if len(items) < 2 or n_jobs == 1:
+    # Only a program that has imported joblib can have configured it, and the import is slow.
+    if len(items) < 2 or n_jobs == 1 or (n_jobs is None and "joblib" not in sys.modules):
         yield from map(job, items)
         return
     from joblib import Parallel, delayed

@@ -58,6 +58,6 @@ def test_an_excerpt_keeps_its_timing():
 def test_a_pickled_melody_is_the_same_and_as_fixed(n):
     melody = Melody([60, 62, 64], duration=[1, 2, 1], measure=[0, 1, 1], id="tune")[:n]
     copy = pickle.loads(pickle.dumps(melody))
-    for name in Melody.__slots__:
+    for name in Melody._FIELDS:
         np.testing.assert_equal(getattr(copy, name), getattr(melody, name))
     assert not copy.pitch.flags.writeable

@@ -1,5 +1,6 @@
 """Waits between the timing values, and the beat of played music."""
 
+import weakref
 from pathlib import Path
 
 import numpy as np
@@ -55,6 +56,18 @@ def models(fitted, songs):
 def performances(songs):
     rng = np.random.default_rng(0)
     return [played(song, rng) for song in songs]
+
+
+def test_a_beat_is_followed_once_and_forgotten_with_its_melody(songs, monkeypatch):
+    tunes = [played(songs[0], np.random.default_rng(0)), songs[1]]
+    alone = np.hstack([heard([tune.replace()]) for tune in tunes])
+    first = heard(tunes)
+    np.testing.assert_array_equal(first, alone)
+    first.onset[:] = 0
+    monkeypatch.setattr("music21_pulse.targets.beats.beat.Follower", lambda rhythms: None)
+    np.testing.assert_array_equal(heard(tunes), alone)
+    performance = weakref.ref(tunes.pop(0))
+    assert performance() is None
 
 
 def test_surprisal_is_continuous_in_the_wait(models):

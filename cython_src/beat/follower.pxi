@@ -25,36 +25,27 @@ cdef class Follower:
     def __init__(self, Rhythms rhythms):
         self.rhythms, self.free, self.click = rhythms, Ear(rhythms, False), Ear(rhythms, True)
 
-    def follow(
-        self,
-        const int64_t[::1] starts,
-        const int8_t[::1] is_played,
-        const double[::1] played,
-        double[:, ::1] times,
-    ):
-        """Rewrite the ``times`` of melodies that lie end to end, whose onsets are ``played``.
+    def follow(self, const int8_t[::1] is_played, const double[::1] played, double[:, ::1] times):
+        """Rewrite the ``times`` of a melody whose onsets are ``played``.
 
         The rows are the fields of ``Heard``, and come with the file's own values. ``is_played``
         comes from ``played_notes``.
         """
-        cdef Py_ssize_t piece
+        if not 0 < is_played.shape[0] == played.shape[0] == times.shape[1]:
+            raise ValueError("the melody's arrays are empty, or disagree in shape")
         self.played = played
         self.value, self.measured, self.other, self.other_share = np.asarray(times[:4])
         self.onset, self.duration, self.position, self.strength = np.asarray(times[4:])
         with nogil:
-            for piece in range(starts.shape[0] - 1):
-                if starts[piece] < starts[piece + 1]:
-                    self.follow_piece(starts[piece], starts[piece + 1], is_played)
+            self.rewrite(is_played)
 
-    cdef void follow_piece(
-        self, Py_ssize_t first, Py_ssize_t end, const int8_t[::1] is_played
-    ) noexcept nogil:
+    cdef void rewrite(self, const int8_t[::1] is_played) noexcept nogil:
         cdef Py_ssize_t i
         cdef double wait
         self.shift = 0
-        self.bar_start = self.onset[first] - self.position[first]
-        self.start_after(first)
-        for i in range(first + 1, end):
+        self.bar_start = self.onset[0] - self.position[0]
+        self.start_after(0)
+        for i in range(1, is_played.shape[0]):
             wait = self.value[i]
             if isnan(wait):
                 self.start_after(i)

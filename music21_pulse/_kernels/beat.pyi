@@ -21,9 +21,5 @@ class Rhythms:
 class Follower:
     def __init__(self, rhythms: Rhythms) -> None: ...
     def follow(
-        self,
-        starts: NDArray[np.int64],
-        is_played: NDArray[np.int8],
-        played: NDArray[np.float64],
-        times: NDArray[np.float64],
+        self, is_played: NDArray[np.int8], played: NDArray[np.float64], times: NDArray[np.float64]
     ) -> None: ...

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +15,9 @@ from music21_pulse.targets.rhythms import usual_rhythms
 from music21_pulse.targets.waits import is_common, waits
 
 Floats = NDArray[np.float64]
+
+# Following a beat takes longer than scoring the notes, and each model of a melody needs it.
+_FOLLOWED: WeakKeyDictionary[Melody, Floats] = WeakKeyDictionary()
 
 
 class Heard(NamedTuple):
@@ -40,6 +44,12 @@ def heard(melodies: Sequence[Melody]) -> Heard:
     is_played = beat.played_notes(first_rows, gaps, is_common(gaps).view(np.int8))
     if not is_played.any():
         return written
-    times = np.array(written)
-    beat.Follower(usual_rhythms()).follow(first_rows, is_played, written.onset, times)
+    times, follower = np.array(written), beat.Follower(usual_rhythms())
+    for melody, rows in zip(melodies, map(slice, first_rows, first_rows[1:]), strict=True):
+        if is_played[rows].any():
+            if melody not in _FOLLOWED:
+                own = times[:, rows].copy()
+                follower.follow(is_played[rows], melody.onset, own)
+                _FOLLOWED[melody] = own
+            times[:, rows] = _FOLLOWED[melody]
     return Heard(*times)

@@ -15,6 +15,11 @@ cdef enum:
     MAX_KINDS = 3
     MAX_FOUND = MAX_INDEXES * FOUND_PER_INDEX
 
+cdef extern from "echoes.h" nogil:
+    # Add the weighted rows of evidence to each vote's logarithm, and take the exponential.
+    void recall_votes(
+        const float* evidence, int stride, const float* weights, int n_rows, int n, float* votes)
+
 cdef uint16_t[SPAN] AGE_BITS  # Bit 0 stands for the newest of SPAN cues, which is stored last.
 AGE_BITS[:] = [1 << (SPAN - 1 - k) for k in range(SPAN)]
 cdef float[SPAN + 1] LOG_RUN
@@ -184,22 +189,14 @@ cdef class Recall:
     cdef float ballots(self, const float* weights, int kind, float* each) noexcept nogil:
         """Give each moment that was found its vote, and return their total.
 
-        ``weights`` has one entry per row of evidence, then a constant.
+        ``weights`` has one entry per row of evidence, then a constant. ``each`` has room for
+        MAX_FOUND votes.
         """
-        cdef int row, k, n = self.n_found, n_rows = 2 * self.n_cues + 2
+        cdef int k, n = self.n_found, n_padded = (n + 7) & ~7, n_rows = 2 * self.n_cues + 2
         cdef float total = 0
-        cdef float[8] logs
-        cdef int first
-        for first in range(0, n, 8):  # Eight at a time stay in registers.
-            for k in range(8):
-                logs[k] = weights[n_rows] - self.fading * <int>(self.now - 1 - self.found[first + k])
-            for row in range(n_rows):
-                for k in range(8):
-                    logs[k] += weights[row] * self.evidence[row][first + k]
-            for k in range(8):
-                logs[k] = lanes_exp(max(<float>-60, min(logs[k], <float>60)))
-            for k in range(min(n - first, 8)):
-                each[first + k] = logs[k]
+        for k in range(n_padded):
+            each[k] = weights[n_rows] - self.fading * <int>(self.now - 1 - self.found[k])
+        recall_votes(self.evidence[0], MAX_FOUND, weights, n_rows, n_padded, each)
         for k in range(n):
             if not self.outcomes[kind, self.found[k]]:
                 each[k] = 0
