@@ -3,7 +3,7 @@
     python -m benchmarks.classification DATA
 
 Piece i of each class is in outer fold i mod 5, and the trainer is refitted inside each fold. The
-classifier is standardised logistic regression with C = 0.1.
+classifier is standardised logistic regression with alpha = 10.
 """
 
 from collections.abc import Callable, Sequence
@@ -60,7 +60,7 @@ def usual_columns(pieces: Sequence[tuple[str, str]]) -> NDArray[np.float64]:
 
 
 def learner() -> Pipeline:
-    regression = LogisticRegression(C=0.1, max_iter=1000)
+    regression = LogisticRegression(alpha=10, max_iter=1000)
     return make_pipeline(SimpleImputer(), StandardScaler(), regression)
 
 

@@ -1,7 +1,5 @@
 """A melody as arrays: the only form in which models see music."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence, Sized
 from operator import attrgetter
 from typing import Any

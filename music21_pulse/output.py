@@ -1,7 +1,5 @@
 """Writing a file whole or not at all, and never over something that would be lost."""
 
-from __future__ import annotations
-
 import os
 import shutil
 import stat
@@ -67,7 +65,7 @@ def check_outputs(paths: Iterable[PathLike | None], inputs: Iterable[PathLike] =
 def _is_file(status: os.stat_result, path: PathLike) -> bool:
     try:
         return os.path.samestat(status, os.stat(os.path.expanduser(path)))
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return False
 
 

@@ -1,17 +1,13 @@
 """Running independent jobs on joblib's workers, with a progress bar."""
 
-from __future__ import annotations
-
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from numbers import Integral
-from typing import Literal, TypeVar
+from typing import Literal
 
 from music21_pulse.errors import SettingError
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 Workers = Literal["processes", "threads"]
 
 #: A worker process takes over a second to import music21, so shorter work is not worth sharing.
@@ -19,7 +15,7 @@ SECONDS_WORTH_PROCESSES = 3.0
 _TRIAL_SECONDS = 0.3
 
 
-def progress(items: Iterable[Item], description: str, total: int) -> Iterable[Item]:
+def progress[Item](items: Iterable[Item], description: str, total: int) -> Iterable[Item]:
     """Show a bar on standard error, if that is a terminal and the work takes over a second."""
     if total < 2 or sys.stderr is None or not sys.stderr.isatty():
         return items
@@ -28,7 +24,7 @@ def progress(items: Iterable[Item], description: str, total: int) -> Iterable[It
     return tqdm(items, desc=description, total=total, delay=1, leave=False)
 
 
-def run_jobs(
+def run_jobs[Item, Result](
     job: Callable[[Item], Result],
     items: Sequence[Item],
     *,
@@ -47,7 +43,7 @@ def run_jobs(
     return list(progress(_results(job, items, n_jobs, prefer), description, len(items)))
 
 
-def _results(
+def _results[Item, Result](
     job: Callable[[Item], Result], items: Sequence[Item], n_jobs: int | None, prefer: Workers
 ) -> Iterator[Result]:
     # Only a program that has imported joblib can have configured it, and the import is slow.

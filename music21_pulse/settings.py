@@ -3,8 +3,6 @@
 scikit-learn's own base class is not used, as importing it takes longer than analysing a tune.
 """
 
-from __future__ import annotations
-
 import inspect
 import math
 from collections.abc import Collection

@@ -1,7 +1,5 @@
 """All the notes of a score: what sounds around a melody."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 
@@ -70,7 +68,7 @@ class Texture:
         listed = [pitch, onset, duration, part, *(unknown if f is None else f for f in optional)]
         try:
             fields = np.array(listed, dtype=np.float64)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise MelodyError("a texture needs lists of numbers, all of one length") from None
         if fields.ndim != 2 or not np.isfinite(fields[:4]).all() or (fields[2] < 0).any():
             raise MelodyError("each note of a texture needs a pitch, onset, duration and part")

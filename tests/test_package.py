@@ -1,7 +1,9 @@
 import ast
+import inspect
 import shutil
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -37,6 +39,20 @@ def test_imports_run_one_way():
             if top == "music21_pulse":
                 assert LAYERS.index(rest[0]) <= LAYERS.index(layer), f"{path} imports {rest}"
             assert top != "music21" or layer in WITH_MUSIC21, f"{path} imports music21"
+
+
+def test_every_signature_can_be_inspected():
+    """That evaluates annotations, so names for type checkers alone need ``from __future__``."""
+    signatures = []
+    for path in SOURCES:
+        if path.stem != "__main__":
+            name = ".".join([ROOT.name, *path.with_suffix("").parts]).removesuffix(".__init__")
+            found = list(vars(import_module(name)).values())
+            classes = [item for item in found if inspect.isclass(item) and item.__module__ == name]
+            found += [member for item in classes for member in vars(item).values()]
+            own = [item for item in found if inspect.isfunction(item) and item.__module__ == name]
+            signatures += map(inspect.signature, own)
+    assert len(signatures) > len(SOURCES)
 
 
 @pytest.mark.parametrize("code", ["", "pulse.load().predict_proba('bach/bwv66.6')"])

@@ -94,7 +94,7 @@ class Classifier:
         if not (known := labels >= 0).all():
             vectors, labels, folds = vectors[known], labels[known], folds[known]
         subsets = folds != left_out
-        n_classes = labels.max() + 1
+        n_classes = int(labels.max()) + 1
         penalty = TUNE_PENALTY if profiles[0].method.for_tunes else POLYPHONY_PENALTY
         weights = fit_ridge(vectors, labels, n_classes, subsets, penalty)
         centre = np.asarray(vectors.mean(axis=0)).ravel()

@@ -5,8 +5,6 @@ format do not matter. Two pieces are copies if they have the same runs, or if th
 8 runs that make up half of the shorter piece, as an excerpt or a lightly edited copy does.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

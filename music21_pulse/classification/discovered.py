@@ -1,7 +1,5 @@
 """Fitting a trainer's models of the next note, and counting where their features hold."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from operator import attrgetter

@@ -1,7 +1,5 @@
 """The traits behind the classifier's verdict on one piece."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 

@@ -1,7 +1,5 @@
 """The distinct traits that separate the classes beyond chance."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import compress

@@ -1,7 +1,5 @@
 """Fitting a trainer: its folds, its classifier, its models and the columns made from them."""
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Callable, Collection, Sequence
 from functools import partial

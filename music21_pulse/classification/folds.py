@@ -1,7 +1,5 @@
 """Dealing groups of pieces into folds or a test set, and finding a piece's fold again."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import Self
 

@@ -1,7 +1,5 @@
 """Studies as people hold them: a table that lists the scores, or a folder for each class."""
 
-from __future__ import annotations
-
 import os
 import warnings
 from collections import Counter, defaultdict

@@ -1,7 +1,5 @@
 """What stands behind a family of extractors."""
 
-from __future__ import annotations
-
 import uuid
 from collections.abc import Sequence
 from typing import NamedTuple

@@ -3,8 +3,6 @@
 Counts of patterns are normalised, so they cannot show these.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

@@ -5,8 +5,6 @@ and less surprised. So every figure for a piece is a mean over its passages, and
 with its length.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 

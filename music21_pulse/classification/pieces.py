@@ -1,7 +1,5 @@
 """The unit of classification."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from music21_pulse.melody import Melody

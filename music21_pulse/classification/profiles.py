@@ -1,7 +1,5 @@
 """What is measured of each piece before anything is learned, once for all folds."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
 

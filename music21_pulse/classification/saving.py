@@ -1,7 +1,5 @@
 """What a trainer has learned, as plain data, and the migration of format 1."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Permutation tests and intervals in which a work, not a piece, is one observation."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import NamedTuple, Self
 

@@ -1,7 +1,5 @@
 """Patterns and discovered features alike: things with a name and words that occur at notes."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, Protocol
@@ -171,7 +169,7 @@ def trait_named(name: str, discovered: Sequence[Pulse]) -> Trait:
     try:
         if is_known(pattern := Pattern.named(name)):
             return PatternTrait(pattern)
-    except (AttributeError, LookupError, ValueError):
+    except AttributeError, LookupError, ValueError:
         pass  # Then it is no pattern's name.
     for model in discovered:
         for trait in feature_traits(model):

@@ -4,8 +4,6 @@ Unless the user names the works, they come from the titles in the scores and fro
 inside a class. A title or folder that covers much of a class is a collection, and joins nothing.
 """
 
-from __future__ import annotations
-
 import logging
 import os
 import warnings

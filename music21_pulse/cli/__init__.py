@@ -4,8 +4,6 @@ Each module of ``commands`` is a subcommand, and ``options``, ``model_options`` 
 what they share. This module turns whatever happens into one-line messages and an exit status.
 """
 
-from __future__ import annotations
-
 import gc
 import io
 import logging

@@ -1,7 +1,5 @@
 """Opening what a subcommand was given, and writing what it found."""
 
-from __future__ import annotations
-
 import argparse
 import glob
 import os

@@ -1,7 +1,5 @@
 """The options that describe a model to train, and the model that they describe."""
 
-from __future__ import annotations
-
 import argparse
 import json
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """The options that several subcommands share."""
 
-from __future__ import annotations
-
 import argparse
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The command's parser, put together from the modules of ``commands``."""
 
-from __future__ import annotations
-
 import argparse
 import pkgutil
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Writing per-note values back onto the notes of a score."""
 
-from __future__ import annotations
-
 import copy
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence

@@ -1,7 +1,5 @@
 """The bars that melodies imply, for music that comes without a score."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from fractions import Fraction

@@ -1,7 +1,5 @@
 """The colours that scores, pages and plots share. All suit colour-blind readers."""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import ArrayLike
 

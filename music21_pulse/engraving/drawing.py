@@ -1,7 +1,5 @@
 """Verovio's SVG, made small and safe to put in a page, with marks on the notes that matter."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from html import escape

@@ -1,7 +1,5 @@
 """Engraving a piece: from its own file if Verovio reads it as we do, or else from its notes."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from itertools import pairwise
 from typing import NamedTuple

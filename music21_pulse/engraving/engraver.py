@@ -1,7 +1,5 @@
 """Verovio, in a process of its own: it can crash or hang on a score that we read well."""
 
-from __future__ import annotations
-
 import json
 import subprocess
 import sys
@@ -93,7 +91,7 @@ class Engraver:
             process.stdin.write(json.dumps(request).encode() + b"\n")
             process.stdin.flush()
             return json.loads(process.stdout.readline())
-        except (OSError, ValueError):
+        except OSError, ValueError:
             self.close()
             raise EngravingError("Verovio stopped while working on it") from None
         finally:

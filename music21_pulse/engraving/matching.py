@@ -5,8 +5,6 @@ is tied to a tone only if they agree in pitch, and in time or in their order wit
 Bars are placed one after another, so that a miscounted one does not shift the rest.
 """
 
-from __future__ import annotations
-
 import math
 from bisect import bisect_left
 from collections import Counter, defaultdict

@@ -1,7 +1,5 @@
 """Small changes to a score's MEI, so that the page shows what we read and what a musician needs."""
 
-from __future__ import annotations
-
 import math
 import re
 

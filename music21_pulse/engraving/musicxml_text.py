@@ -1,7 +1,5 @@
 """MusicXML as Verovio needs it."""
 
-from __future__ import annotations
-
 import math
 from itertools import groupby
 from xml.etree import ElementTree

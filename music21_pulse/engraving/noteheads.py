@@ -1,7 +1,5 @@
 """What Verovio has engraved: the noteheads of each bar, read from its MEI."""
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_right
 from typing import NamedTuple

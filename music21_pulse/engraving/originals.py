@@ -1,7 +1,5 @@
 """A piece's own notation, as text that Verovio draws well."""
 
-from __future__ import annotations
-
 import re
 import warnings
 from collections import defaultdict

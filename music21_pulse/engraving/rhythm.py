@@ -1,7 +1,5 @@
 """Rounding times to ones that can be written, and cutting notes into values that can be tied."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Iterator
 from fractions import Fraction

@@ -1,7 +1,5 @@
 """A piano roll in SVG, for played music, which notation would only misrepresent."""
 
-from __future__ import annotations
-
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence

@@ -1,7 +1,5 @@
 """The way back to music21: a piece as a Stream, for annotation and for stock extractors."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import groupby

@@ -1,7 +1,5 @@
 """Names for MIDI pitches. A spelling is a place on the line of fifths: F is -1, C 0 and G 1."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 import numpy as np

@@ -1,7 +1,5 @@
 """From a melody back to notation: the metre that it implies, and a music21 Stream."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from fractions import Fraction

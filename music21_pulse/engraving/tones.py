@@ -1,7 +1,5 @@
 """Every note that a picture of some melodies shows: theirs, and those that sound around them."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -108,7 +106,7 @@ def tones_around(melodies: Sequence[Melody], *, whole: bool) -> Tones:
 
 def _listed(texture: Texture, kept: np.ndarray) -> list[Tone]:
     fields = texture.onset, texture.onset + texture.duration, texture.pitch, texture.part
-    return list(map(Tone, *(field[kept].tolist() for field in fields)))
+    return list(map(Tone, *(field[kept].tolist() for field in fields), strict=True))
 
 
 def key_of(part: float, onset: float, pitch: float) -> tuple[float, float, float]:
@@ -119,7 +117,9 @@ def key_of(part: float, onset: float, pitch: float) -> tuple[float, float, float
 def keys_of(melody: Melody) -> list[tuple[float, float, float]]:
     """Return the ``key_of`` each of a melody's notes."""
     parts = np.nan_to_num(melody.part, nan=1)
-    return list(map(key_of, parts.tolist(), melody.onset.tolist(), melody.pitch.tolist()))
+    return list(
+        map(key_of, parts.tolist(), melody.onset.tolist(), melody.pitch.tolist(), strict=True)
+    )
 
 
 def part_name(melody: Melody) -> str:

@@ -3,8 +3,6 @@
 Bars are built one by one, because music21's ``makeNotation`` takes quadratic time.
 """
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_right
 from collections import defaultdict

@@ -5,8 +5,6 @@ better than any one. It is also longer, and full of near copies. A list as short
 therefore fitted to the mean's own predictions, which have none of the noise of the notes.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, Self
 

@@ -4,8 +4,6 @@ A condition's *code* packs its column, low and high into an int32. A feature is 
 codes, so its conditions on the candidate come first, padded with ``END``.
 """
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -35,7 +33,7 @@ def sizes(features: Codes) -> NDArray[np.int64]:
 
 def stacked(*tables: Codes) -> Codes:
     """Put tables of features one below another, in a table no wider than it must be."""
-    width = max(1, *(sizes(table).max(initial=0) for table in tables))
+    width = max(1, *(int(sizes(table).max(initial=0)) for table in tables))
     whole = np.full((sum(map(len, tables)), width), END, np.int32)
     start = 0
     for table in tables:
@@ -59,4 +57,5 @@ def joined(features: Codes, conditions: Codes) -> Codes:
 def hashes(features: Codes) -> NDArray[np.uint64]:
     """Return a 64-bit hash of each row, whatever its padding."""
     mixed = (features.astype(np.uint64) ^ np.uint64(END)) * np.uint64(0x9E3779B97F4A7C15)
-    return ((mixed ^ mixed >> np.uint64(29)) * (mixed | np.uint64(1))).sum(axis=-1)
+    terms = (mixed ^ mixed >> np.uint64(29)) * (mixed | np.uint64(1))
+    return terms.sum(axis=-1, dtype=np.uint64)

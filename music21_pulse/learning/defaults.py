@@ -1,7 +1,5 @@
 """The default penalties and size of a model."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from typing import Any

@@ -1,7 +1,5 @@
 """The PULSE loop: propose features, fit their weights, drop those left at zero."""
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Callable
 from functools import partial

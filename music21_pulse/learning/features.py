@@ -1,7 +1,5 @@
 """Features: conjunctions of conditions on viewpoints."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import chain
 from typing import NamedTuple

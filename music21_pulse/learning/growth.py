@@ -4,8 +4,6 @@ A candidate would stay at weight zero unless its gradient exceeded its penalty, 
 screened by gradient and only the promising ones are created.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass

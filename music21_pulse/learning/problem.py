@@ -4,8 +4,6 @@ The objective is the negative log-likelihood, summed in nats, plus ``l1 * |weigh
 ``l2 * weight ** 2`` for each feature.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -105,7 +103,9 @@ class Problem:
         self.waits = np.concatenate([self.waits, np.full(len(new), FIRST_WAIT)])
 
         hashes = codes.hashes(new)
-        firsts = map(self._first_with.setdefault, fingerprints.tolist(), hashes.tolist())
+        firsts = map(
+            self._first_with.setdefault, fingerprints.tolist(), hashes.tolist(), strict=True
+        )
         is_fresh = np.fromiter(firsts, np.uint64, len(new)) == hashes
         self.redundant = np.concatenate([self.redundant, hashes[~is_fresh]])
         self.keep(np.concatenate([np.ones(n_old, bool), is_fresh]))
@@ -115,12 +115,12 @@ class Problem:
         n, width = self.table.shape
         on_candidate = codes.in_columns_before(self.encoder.n_targets, self.table)
         # Each condition gives its clause: itself, or all the feature's conditions on the candidate.
-        clauses = np.full((n, width, width), END, np.int32)
-        clauses[:, :, 0] = self.table
-        clauses[:, 0] = np.where(on_candidate, self.table, END)
+        by_condition = np.full((n, width, width), END, np.int32)
+        by_condition[:, :, 0] = self.table
+        by_condition[:, 0] = np.where(on_candidate, self.table, END)
         counted = (self.table != END) & ~on_candidate
         counted[:, 0] = True
-        clauses = clauses[counted]
+        clauses = by_condition[counted]
         hashes, firsts, numbers = np.unique(
             codes.hashes(clauses), return_index=True, return_inverse=True
         )

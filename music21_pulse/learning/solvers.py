@@ -3,8 +3,6 @@
 ``passes`` asks coordinate descent for a rough fit, of at most that many sweeps.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import accumulate

@@ -1,7 +1,5 @@
 """The columns among which a model discovers its features: queries over the declarations."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 

@@ -1,15 +1,9 @@
 """The threads of one fit."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TypeVar
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -19,7 +13,9 @@ class Threads:
     count: int = 1
     pool: ThreadPoolExecutor | None = None
 
-    def map(self, job: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    def map[Item, Result](
+        self, job: Callable[[Item], Result], items: Iterable[Item]
+    ) -> list[Result]:
         return list((self.pool.map if self.pool else map)(job, items))
 
 

@@ -1,7 +1,5 @@
 """Names and descriptions of features."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 
 from music21_pulse.learning.features import Condition, Feature

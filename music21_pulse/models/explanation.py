@@ -1,7 +1,5 @@
 """Why a note was expected or surprising: by feature, and by kind of cause."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from functools import cache, lru_cache
 from typing import Any, NamedTuple

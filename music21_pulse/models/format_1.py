@@ -1,7 +1,5 @@
 """The migration of a ``Pulse`` saved in format 1, which left some of its constants unsaid."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from music21_pulse.models.storage import State

@@ -1,7 +1,5 @@
 """Mixing models by how certain each is (Eq. 9 and 10 of the PULSE paper)."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, Self, get_args
 

@@ -1,7 +1,5 @@
 """What a fit starts from: the features of a base model, and the innate ones."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 

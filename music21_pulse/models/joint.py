@@ -1,7 +1,5 @@
 """Scoring the same pieces under several models at once."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

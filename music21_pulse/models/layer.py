@@ -1,7 +1,5 @@
 """A list of weighted features, and its saved form."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 

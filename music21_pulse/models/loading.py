@@ -1,7 +1,5 @@
 """Opening saved models, and the bundled ones."""
 
-from __future__ import annotations
-
 import os
 from copy import copy
 from functools import cache

@@ -1,7 +1,5 @@
 """Mixing distributions by how certain each is (Pearce, Conklin and Wiggins 2005)."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from typing import Literal

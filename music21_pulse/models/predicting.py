@@ -1,7 +1,5 @@
 """Predictions, a block of events at a time, so that memory does not grow with a piece."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 

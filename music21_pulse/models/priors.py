@@ -1,7 +1,5 @@
 """What a model expects where it has counted nothing."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The paper's short-term model: PULSE learning from the piece so far, note by note."""
 
-from __future__ import annotations
-
 import math
 import warnings
 from collections.abc import Iterable, Iterator, Sequence

@@ -108,7 +108,7 @@ def describe(melodies: Sequence[Melody]) -> list[Described]:
     # Variants are often barred differently, so their phrases are found without the bars.
     unbarred = [Melody(melody.pitch, melody.onset, melody.duration) for melody in melodies]
     segmenter: Segmenter = load(target="phrase")
-    return list(map(_described, melodies, segmenter.probabilities(unbarred)))
+    return list(map(_described, melodies, segmenter.probabilities(unbarred), strict=True))
 
 
 def _described(melody: Melody, phrase_ends: Floats) -> Described:
@@ -163,7 +163,7 @@ class _Packed:
 
     def __init__(self, tunes: Sequence[Described], scoring: Scoring) -> None:
         self.order = np.argsort([len(tune.pitch) for tune in tunes], kind="stable")
-        tunes = [tunes[number] for number in self.order]
+        tunes = [tunes[number] for number in self.order.tolist()]
         self.starts = starts([tune.pitch for tune in tunes])
         self.profiles = np.array([tune.profile for tune in tunes], np.float32)
         joined = Described(*map(np.concatenate, zip(*tunes, strict=True)))

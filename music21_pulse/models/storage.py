@@ -1,7 +1,5 @@
 """The file format of models and trainers: versioned JSON with a checksum."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 import os

@@ -1,7 +1,5 @@
 """The paper's search for the L1 penalty: a Gaussian process over a validation split."""
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Callable
 from dataclasses import replace

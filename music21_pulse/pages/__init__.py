@@ -4,8 +4,6 @@ Each is a single HTML file that loads nothing. ``templates/`` has their structur
 their style and script.
 """
 
-from __future__ import annotations
-
 from music21_pulse.classification.study import Study
 from music21_pulse.errors import SettingError
 from music21_pulse.models.base import Model

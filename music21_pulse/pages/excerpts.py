@@ -1,7 +1,5 @@
 """A few engraved bars around the notes that show a finding."""
 
-from __future__ import annotations
-
 import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Mapping

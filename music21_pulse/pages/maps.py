@@ -1,7 +1,5 @@
 """Where the pieces of a study lie on its two maps."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

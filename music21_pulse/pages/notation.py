@@ -1,7 +1,5 @@
 """A piece's notation for a page: its systems at each width, and the names of its notes."""
 
-from __future__ import annotations
-
 import re
 import warnings
 from collections import Counter

@@ -1,7 +1,5 @@
 """The page for pieces: each score with its notes' surprisal, and what the script needs of them."""
 
-from __future__ import annotations
-
 import base64
 import gzip
 import json

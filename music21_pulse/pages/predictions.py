@@ -1,7 +1,5 @@
 """What a model made of each note of a melody, as the plain lists that the page's script reads."""
 
-from __future__ import annotations
-
 from fractions import Fraction
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The page for a study: how well its classes separate, who wrote the rest, and what tells them."""
 
-from __future__ import annotations
-
 import os
 from itertools import cycle, groupby
 from typing import Any, NamedTuple

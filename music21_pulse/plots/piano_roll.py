@@ -102,9 +102,8 @@ def _over_predictions(roll: Axes, model: Model, tune: Melody) -> None:
     edges, ends, _ = _spans(tune)
     scored = ~np.isnan(model.score_notes([tune]).surprisal)
     rows = np.where(scored[:, None], model.predict_proba(tune), np.nan)
-    shown = range(
-        max(heard[known].min() - _MARGIN, 0), min(heard.max() + _MARGIN + 1, rows.shape[1])
-    )
+    lowest, highest = int(heard[known].min()), int(heard.max())
+    shown = range(max(lowest - _MARGIN, 0), min(highest + _MARGIN + 1, rows.shape[1]))
     mesh = roll.pcolormesh(
         edges,
         np.arange(shown.start, shown.stop + 1) - 0.5,

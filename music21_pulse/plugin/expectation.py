@@ -1,7 +1,5 @@
 """The fixed extractors PL1, PL2, ... from the bundled models, and extractors for any model."""
 
-from __future__ import annotations
-
 import copy
 
 from music21_pulse.classification.makers import ColumnMaker

@@ -1,7 +1,5 @@
 """A study in, as an index table or a folder per class; tables for Weka or Orange out."""
 
-from __future__ import annotations
-
 import math
 import os
 import warnings

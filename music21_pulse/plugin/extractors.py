@@ -1,7 +1,5 @@
 """music21 ``FeatureExtractor`` classes that give the blocks of a maker, and their registration."""
 
-from __future__ import annotations
-
 import copyreg
 import math
 import multiprocessing

@@ -1,7 +1,5 @@
 """The pieces of a DataSet: their names, their class values, and work already done on them."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
@@ -77,7 +75,7 @@ class _Memory:
 def _stamp(instance: features.DataInstance) -> tuple[int, int] | None:
     try:
         status = os.stat(os.path.expanduser(named_file(instance) or ""))
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
     return status.st_mtime_ns, status.st_size
 

@@ -1,7 +1,5 @@
 """From what a trainer is given to pieces with class values."""
 
-from __future__ import annotations
-
 import os
 import warnings
 from collections.abc import Iterable, Mapping

@@ -1,7 +1,5 @@
 """``classify``: a whole style study in one call."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Any
 

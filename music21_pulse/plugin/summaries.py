@@ -3,8 +3,6 @@
 Every summary leaves out the events that a model gives no probability, such as a first note.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import groupby
@@ -119,7 +117,7 @@ class Expectation(ColumnMaker):
     def score(self, melodies: Sequence[Melody]) -> list[Floats]:
         summaries, profiles = [], []
         surprisals, entropies = _measures(self.model, melodies)
-        informed = list(map(self._after_opening, melodies, entropies))
+        informed = list(map(self._after_opening, melodies, entropies, strict=True))
         for lines, peaks in ((surprisals, surprisals), (entropies, informed)):
             values, peak = np.concatenate(lines), np.fmax.reduce(np.concatenate([[np.nan], *peaks]))
             summaries += [values.mean(), values.std(), peak]

@@ -1,7 +1,5 @@
 """The trainer as a scikit-learn transformer. Importing this module imports scikit-learn."""
 
-from __future__ import annotations
-
 from typing import Any, Self
 
 import numpy as np

@@ -1,7 +1,5 @@
 """How a column maker reaches a DataSet's workers: once, through a temporary file."""
 
-from __future__ import annotations
-
 import os
 import pickle
 import tempfile

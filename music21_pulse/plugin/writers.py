@@ -1,7 +1,5 @@
 """``write``: a DataSet or any other table to a file, without music21's placeholder zeros."""
 
-from __future__ import annotations
-
 import math
 import warnings
 from collections.abc import Iterable, Sequence

@@ -4,8 +4,6 @@ The sounding top line loses a note that starts while the one before is still hel
 accompaniment between staccato notes. Both are put right by asking which voice a note continues.
 """
 
-from __future__ import annotations
-
 from bisect import bisect_left, bisect_right
 from itertools import groupby
 from operator import attrgetter

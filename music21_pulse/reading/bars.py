@@ -1,7 +1,5 @@
 """Where in its bar a moment falls, and how strong a beat that is."""
 
-from __future__ import annotations
-
 import math
 import re
 from bisect import bisect_right

@@ -1,7 +1,5 @@
 """``read_chords``: from any kind of source to progressions with distinct ids."""
 
-from __future__ import annotations
-
 import os
 import sys
 import warnings
@@ -93,7 +91,7 @@ def read_progressions(
 def with_distinct_ids(pieces: list[Any], kind: str) -> list[Any]:
     """Name nameless pieces by kind and position, if there are several, and mark repeated ids."""
     given = [piece.id or f"{kind}{k}" * (len(pieces) > 1) for k, piece in enumerate(pieces, 1)]
-    return list(map(renamed, pieces, _distinct(given)))
+    return list(map(renamed, pieces, _distinct(given), strict=True))
 
 
 def _expand(source: Any) -> Iterator[Any]:

@@ -1,7 +1,5 @@
 """From a melody that is already read back to all the parts around it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 import numpy as np
@@ -61,7 +59,9 @@ def _line(texture: Texture, rows: NDArray[np.intp], name: str, like: Melody) -> 
     end = onset + texture.duration[rows]
     # Notes that overlap are one legato voice if played, and several voices if notated.
     voices = np.zeros_like(rows) if is_played(end, TOGETHER) else rows
-    notes = list(map(Note, *(c.tolist() for c in (onset, end, texture.pitch[rows], voices))))
+    notes = list(
+        map(Note, *(c.tolist() for c in (onset, end, texture.pitch[rows], voices)), strict=True)
+    )
     row_of = dict(zip(map(id, notes), rows.tolist(), strict=True))
     line = [row_of[id(note)] for note in top_line([notes], None)]
     fields = {field: getattr(texture, field)[line] for field in ("pitch", "part", *TIME_FIELDS)}

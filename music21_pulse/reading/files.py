@@ -1,7 +1,5 @@
 """Reading one file or URL, within the size limit, in the format that its suffix names."""
 
-from __future__ import annotations
-
 import io
 import os
 import zipfile

@@ -1,7 +1,5 @@
 """The chords of a score: its chord symbols, or the sonorities of its notes."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The bytes at a path or URL, within the size limit, and the name by which to show it."""
 
-from __future__ import annotations
-
 import os
 import re
 import time
@@ -74,7 +72,7 @@ def _download(url: str) -> bytes:
                 check_size(len(data))
                 if time.monotonic() > deadline + len(data) / SLOWEST_RATE:
                     raise TimeoutError
-    except (TimeoutError, requests.Timeout, exceptions.TimeoutError):
+    except TimeoutError, requests.Timeout, exceptions.TimeoutError:
         raise ReadError("the download timed out") from None
     except exceptions.ProtocolError:
         raise ReadError("the download was cut short") from None

@@ -1,7 +1,5 @@
 """From the notes of a score to Melodies, with each note's place in the bar and in seconds."""
 
-from __future__ import annotations
-
 from itertools import chain
 from typing import Any, NamedTuple
 

@@ -1,7 +1,5 @@
 """Microtones, which every format reads to the nearest semitone."""
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """What every format is reduced to: timed notes, barlines, metres and tempos, in quarter notes."""
 
-from __future__ import annotations
-
 import gc
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager

@@ -1,11 +1,9 @@
 """The ``parts`` setting: which parts of a score a name, a number or ``"melody"`` stands for."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from numbers import Integral
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +11,7 @@ from music21_pulse.errors import ReadError, SettingError
 from music21_pulse.reading.notation import Part
 
 #: ``"melody"``, ``"top"``, ``"all"``, a part's name, its number from 1 at the top, or a list.
-Parts: TypeAlias = str | int | Sequence[str | int]
+type Parts = str | int | Sequence[str | int]
 
 
 def check_parts(parts: Any) -> str | int | tuple[str | int, ...]:

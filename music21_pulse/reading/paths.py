@@ -1,7 +1,5 @@
 """Finding the files that a path, folder, glob, URL or music21 corpus name stands for."""
 
-from __future__ import annotations
-
 import glob
 import os
 from collections.abc import Iterator

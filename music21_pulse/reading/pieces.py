@@ -1,11 +1,9 @@
 """Turning one piece into named melodies, or into the reason why it has none."""
 
-from __future__ import annotations
-
 import copy
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from music21_pulse.errors import PulseError
 from music21_pulse.melody import Melody
@@ -32,9 +30,6 @@ class Outcome(NamedTuple):
     results: list[Melody | Unreadable]
 
 
-Piece = TypeVar("Piece", bound=Melody | Unreadable)
-
-
 def unreadable(name: str, error: Exception) -> Unreadable:
     """Put into one line what went wrong, whichever library raised it."""
     if isinstance(error, PulseError):
@@ -46,7 +41,7 @@ def unreadable(name: str, error: Exception) -> Unreadable:
     return Unreadable(name, " ".join(reason.split())[:300])
 
 
-def renamed(piece: Piece, name: str) -> Piece:
+def renamed[Piece: Melody | Unreadable](piece: Piece, name: str) -> Piece:
     """Return the piece under an id: a copy, if it has another."""
     if piece.id == name:
         return piece

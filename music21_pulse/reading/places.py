@@ -1,7 +1,5 @@
 """The places in the bar of many notes at once."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import lru_cache
 from itertools import chain

@@ -1,13 +1,11 @@
 """``read`` and its relatives: from any kind of source to melodies with distinct ids."""
 
-from __future__ import annotations
-
 import os
 import sys
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from music21 import features, stream
 from music21.metadata.bundles import MetadataBundle, MetadataEntry
@@ -24,7 +22,7 @@ from music21_pulse.reading.parts import Parts, check_parts
 from music21_pulse.reading.paths import file_found, file_named, files_named
 from music21_pulse.reading.pieces import Outcome, Unreadable, read_piece, renamed, unreadable
 
-Source: TypeAlias = (
+type Source = (
     PathLike
     | Melody
     | Unreadable
@@ -32,9 +30,9 @@ Source: TypeAlias = (
     | features.DataSet
     | features.DataInstance
     | MetadataBundle
-    | Iterable["Source"]
+    | Iterable[Source]
 )
-Item: TypeAlias = Melody | Unreadable | File | streams.Named
+type Item = Melody | Unreadable | File | streams.Named
 
 
 def read(source: Source, *, parts: Parts = "melody", n_jobs: int | None = None) -> list[Melody]:
@@ -81,7 +79,7 @@ def read_pieces(
     pieces = [
         piece for *_, outcome in _outcomes(source, parts, n_jobs) for piece in outcome.results
     ]
-    return list(map(renamed, pieces, _distinct([piece.id for piece in pieces])))
+    return list(map(renamed, pieces, _distinct([piece.id for piece in pieces]), strict=True))
 
 
 class Reading(NamedTuple):

@@ -206,5 +206,5 @@ def _number(text: str, grouping: str) -> float:
     numerator, slash, denominator = text.replace(",", ".").partition("/")
     try:
         return float(numerator) / (float(denominator) if slash else 1)
-    except (ValueError, ZeroDivisionError):
+    except ValueError, ZeroDivisionError:
         return np.inf

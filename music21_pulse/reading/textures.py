@@ -1,7 +1,5 @@
 """From all the notes and chord symbols of a score to the Texture that its melodies share."""
 
-from __future__ import annotations
-
 from itertools import chain
 from operator import attrgetter
 

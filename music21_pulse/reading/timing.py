@@ -1,7 +1,5 @@
 """Time in a score: seconds from the tempo marks, and the beats that played notes stand for."""
 
-from __future__ import annotations
-
 import math
 from bisect import bisect_right
 

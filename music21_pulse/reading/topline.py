@@ -1,7 +1,5 @@
 """The sounding top line: ties merged, and notes under a higher one left out."""
 
-from __future__ import annotations
-
 from bisect import bisect_right
 from collections.abc import Callable
 from itertools import pairwise

@@ -1,7 +1,5 @@
 """Which parts carry the tune: those that the score marks, or else the most like a sung line."""
 
-from __future__ import annotations
-
 import re
 from operator import attrgetter
 from typing import NamedTuple

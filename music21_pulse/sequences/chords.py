@@ -4,8 +4,6 @@ A chord's *shape* has a bit for each of the eleven pitch classes above its bass,
 up. Its *symbol* is ``N_SHAPES * bass + shape``, where the bass counts from 0 for C.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from functools import cache
 

@@ -1,7 +1,5 @@
 """What progressions and sequences share: events in order, which may have times."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Set
 from typing import Any, ClassVar, Self
 
@@ -27,7 +25,7 @@ class Events:
             raise MelodyError(
                 f"{self.label}: {len(listed):,} {self.contents}; the limit is {MAX_NOTES:,}"
             )
-        self._items = tuple(map(self._checked, listed, range(len(listed))))
+        self._items = tuple(map(self._checked, listed, range(len(listed)), strict=True))
         try:  # Times follow the same rules as a melody's.
             timed = Melody(np.zeros(len(listed)), **times)  # type: ignore[arg-type]
         except MelodyError as error:

@@ -1,7 +1,5 @@
 """A progression of chords."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
@@ -58,7 +56,7 @@ class Progression(Events):
     def _checked(self, item: Any, position: int) -> tuple[int, ...]:
         try:
             pitches = tuple(sorted(map(_PITCHES.__getitem__, item)))
-        except (KeyError, TypeError):
+        except KeyError, TypeError:
             pitches = ()
         if not pitches:
             hint = "; pulse.read_chords takes chord symbols" if isinstance(item, str) else ""

@@ -1,7 +1,5 @@
 """A sequence of any labels."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Hashable, Iterable
 from typing import Any

@@ -1,7 +1,5 @@
 """Tables as CSV, Orange tab, ARFF and MATLAB files that those programs read back unchanged."""
 
-from __future__ import annotations
-
 import logging
 import re
 import warnings

@@ -1,7 +1,5 @@
 """DataFrames and dicts of columns, brought to the one form that the writers take."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
 from numbers import Number
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """Users' class values, titles and labels as text."""
 
-from __future__ import annotations
-
 import math
 import re
 import sys

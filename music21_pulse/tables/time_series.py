@@ -1,7 +1,5 @@
 """The per-note table as regressors for EEG: impulses at the onsets, at a sampling rate."""
 
-from __future__ import annotations
-
 import zipfile
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -168,4 +166,4 @@ def _length(times: Floats, onset: Floats, duration: Floats, rate: float) -> int:
         if (quarters := onset[final] - onset[before]) > 0:
             held = np.nan_to_num(duration[times == last]).max()
             end += held * (last - times[before]) / quarters
-    return int(max(np.ceil(round(end * rate, 6)), _nearest_samples(last, rate) + 1))
+    return max(int(np.ceil(round(end * rate, 6))), int(_nearest_samples(times, rate).max()) + 1)

@@ -1,8 +1,7 @@
 """Times as a listener hears them. docs/timing.md says how played notes get their beat and bars."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -45,7 +44,8 @@ def heard(melodies: Sequence[Melody]) -> Heard:
     if not is_played.any():
         return written
     times, follower = np.array(written), beat.Follower(usual_rhythms())
-    for melody, rows in zip(melodies, map(slice, first_rows, first_rows[1:]), strict=True):
+    for melody, (first, end) in zip(melodies, pairwise(first_rows), strict=True):
+        rows = slice(first, end)
         if is_played[rows].any():
             if melody not in _FOLLOWED:
                 own = times[:, rows].copy()

@@ -1,7 +1,5 @@
 """The next chord: a bass and a set of pitch classes. ``sequences.chords`` numbers them."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from functools import cache, cached_property
 from typing import Any, Self

@@ -4,8 +4,6 @@ cython_src/sequences/chord_prior.pxi says how it scores them. It has few weights
 steps, so its shortlists are hardly better for the pieces that it was fitted on than for new ones.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -150,7 +148,7 @@ def _inherited(base: Prior, counts: NDArray[np.int64]) -> Prior:
     """Carry a prior's weights over to the columns that some more counts call for."""
     weights = np.empty_like(base.weights)
     prior = Prior(base.counts + counts, weights, base.memory.copy(), base.resemblance, base.temper)
-    sources = np.append(base.column[prior.common], RARE)
+    sources = np.concatenate([base.column[prior.common], [RARE]])
     weights[:] = base.weights[:, sources]
     change = np.log(prior.column_chances / base.column_chances[sources])
     weights[kernel.BY_MOVE : kernel.BY_MOVE + 12] += change

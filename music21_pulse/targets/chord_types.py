@@ -1,7 +1,5 @@
 """The type, quality and root of every shape of chord."""
 
-from __future__ import annotations
-
 from functools import cache
 
 import numpy as np

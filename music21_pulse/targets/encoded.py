@@ -4,8 +4,6 @@ Each event, such as a note, has ``LANES`` candidates. Where a target has more sy
 they are a shortlist, and the last lane stands for every symbol that is not on it.
 """
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass, replace
 from typing import Any

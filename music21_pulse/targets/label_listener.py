@@ -1,7 +1,5 @@
 """Listening to labels. cython_src/sequences/label_listener.pxi says how they are numbered."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property

@@ -4,8 +4,6 @@ Contexts of each length are interpolated as in a hierarchical Pitman-Yor model (
 are numbers below ``size``, and ``size`` itself stands for one that has not been seen.
 """
 
-from __future__ import annotations
-
 from itertools import product
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """The running state of an encoder: a listener has heard some events, and can hear more."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple

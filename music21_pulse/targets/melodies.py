@@ -1,7 +1,5 @@
 """Listening to melodies, in the encoding kernel: what the pitch and timing targets share."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Sequence
 from functools import cache

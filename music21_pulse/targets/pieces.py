@@ -1,7 +1,5 @@
 """From what a target has read to the pieces that a call can use."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

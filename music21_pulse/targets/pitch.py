@@ -1,7 +1,5 @@
 """The pitch of the next note. A symbol is a MIDI number."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from typing import ClassVar
 
@@ -40,7 +38,7 @@ class PitchTarget(Target):
             return
         try:
             pitches = Melody(list(alphabet), id="alphabet").pitch
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             pitches = np.empty(0, dtype=np.int64)
         if not len(pitches):
             raise SettingError(f"alphabet is {alphabet!r}; it must list MIDI pitches from 0 to 127")

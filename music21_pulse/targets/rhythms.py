@@ -1,7 +1,5 @@
 """Which waits are usual at each place in each metre: what the beat is followed with."""
 
-from __future__ import annotations
-
 import json
 from functools import cache
 from pathlib import Path

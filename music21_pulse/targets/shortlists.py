@@ -1,7 +1,5 @@
 """What the chord and symbol targets share: too many symbols for a lane each, and no melody."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar

@@ -1,7 +1,5 @@
 """The next of any labels. A symbol is a position in the vocabulary; the last is "any other"."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """What every target offers. The defaults suit one that has a few symbols per note of a melody."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from typing import Any, ClassVar, Self
 

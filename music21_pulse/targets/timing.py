@@ -1,7 +1,5 @@
 """The time from the previous onset to a note's. A symbol indexes ``TIMING_VALUES``."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The times between onsets, as symbols."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from fractions import Fraction
 

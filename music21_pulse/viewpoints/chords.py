@@ -1,7 +1,5 @@
 """What a model can observe of a chord. cython_src/sequences/chord_listener.pxi has the values."""
 
-from __future__ import annotations
-
 from music21_pulse._kernels.shortlists import CHORD_VALUES
 from music21_pulse.targets.chord_types import QUALITIES, TYPES
 from music21_pulse.viewpoints import words as w

@@ -4,8 +4,6 @@ An example lists notes, with ``:`` before a length in quarter notes, ``r`` for a
 a bar line. Parts are separated by ``/``, from the top down, and ``*`` marks the one predicted.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Each candidate against the other lines."""
 
-from __future__ import annotations
-
 from functools import partial
 
 from music21_pulse.viewpoints import moves

@@ -1,7 +1,5 @@
 """Pieces to the arrays that the engine works on."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -183,7 +181,7 @@ def _values(viewpoint: Viewpoint, piece: Any, candidates: NDArray[np.int64]) -> 
     returned = viewpoint.function(piece, candidates)
     try:
         values = np.asarray(returned, np.float64)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise bad_value(viewpoint.name, f"{returned!r:.40}") from None
     if values.shape != shape:
         raise bad_value(viewpoint.name, f"the shape {values.shape} in place of {shape}")

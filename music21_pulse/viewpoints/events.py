@@ -1,7 +1,5 @@
 """The viewpoints of memory and time that chords and labels both have."""
 
-from __future__ import annotations
-
 from fractions import Fraction
 from typing import Any
 

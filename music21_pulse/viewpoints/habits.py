@@ -1,7 +1,5 @@
 """Each candidate against the habits of the melody so far."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from music21_pulse.viewpoints import words as w

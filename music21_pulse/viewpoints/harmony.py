@@ -1,7 +1,5 @@
 """Each candidate in the chord and the key of all the parts."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from music21_pulse._kernels.encoding import CHORD_ROLES, CHORD_TYPES

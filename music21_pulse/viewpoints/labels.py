@@ -1,7 +1,5 @@
 """What a model can observe of a label. cython_src/sequences/label_listener.pxi has the values."""
 
-from __future__ import annotations
-
 from music21_pulse._kernels.shortlists import LABEL_VALUES
 from music21_pulse.viewpoints import words as w
 from music21_pulse.viewpoints.events import Declarations, declare_shared

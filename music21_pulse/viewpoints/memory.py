@@ -4,8 +4,6 @@ The *echo* memory compares the present with each of the last 256 notes. The *rec
 horizon: it looks up moments that began as this one does.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 from music21_pulse.viewpoints import words as w

@@ -3,8 +3,6 @@
 A timing model sees these for the note that has just begun, at a lag of 1.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 from music21_pulse.viewpoints import words as w

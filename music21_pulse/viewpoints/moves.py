@@ -1,7 +1,5 @@
 """A set of melodic moves in words: "moves by step or repeats"."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection
 from itertools import groupby
 

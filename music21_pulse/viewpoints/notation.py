@@ -1,7 +1,5 @@
 """The paper's notation for a model, such as ``PI*C*K``."""
 
-from __future__ import annotations
-
 import re
 
 from music21_pulse.errors import SettingError

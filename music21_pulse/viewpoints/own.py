@@ -1,7 +1,5 @@
 """A user's own viewpoints, and the check that they do not look ahead."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Sequence
 from functools import partial

@@ -1,7 +1,5 @@
 """The viewpoints of a timing model, whose candidates are waits for the next onset."""
 
-from __future__ import annotations
-
 from music21_pulse.viewpoints import words as w
 from music21_pulse.viewpoints.memory import declare_memory, matching
 from music21_pulse.viewpoints.metre import place_in_bar, wait_ratio, waiting

@@ -1,7 +1,5 @@
 """Each candidate in the scale and key heard so far."""
 
-from __future__ import annotations
-
 from music21_pulse._kernels.encoding import CHORD_TYPES
 from music21_pulse.melody import pitch_class_name
 from music21_pulse.viewpoints import words as w

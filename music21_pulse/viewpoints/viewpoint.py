@@ -1,7 +1,5 @@
 """What a viewpoint is, and the register that finds one by name."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal

@@ -4,8 +4,6 @@
 is None is open. Most functions here make the words for one kind of quantity.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from fractions import Fraction
 

@@ -44,7 +44,7 @@ def invent(count, seed, styles=STYLES, notes=24):
 
 
 def learner():
-    return make_pipeline(StandardScaler(), LogisticRegression(C=0.1, max_iter=1000))
+    return make_pipeline(StandardScaler(), LogisticRegression(alpha=10, max_iter=1000))
 
 
 MELODIES, LABELS = invent(8, seed=0)

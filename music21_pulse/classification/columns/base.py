@@ -1,7 +1,5 @@
 """What a trainer's column makers share: they score many pieces at once, each by its fold."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import compress
 from typing import Any, ClassVar, NamedTuple

@@ -1,7 +1,5 @@
 """The columns of how often discovered features hold."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Self
 

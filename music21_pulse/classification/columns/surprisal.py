@@ -1,7 +1,5 @@
 """The surprisal and entropy columns: under models of all the pieces, and under each class's."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import chain
 

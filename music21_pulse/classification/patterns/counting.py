@@ -3,8 +3,6 @@
 Saved trainers hold these hashes, so the constants and the order of mixing can never change.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 

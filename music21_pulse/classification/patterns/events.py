@@ -4,8 +4,6 @@ Each event has whole-number *aspects*, such as its interval. Saved trainers hold
 numbers, so aspects can be added, but never changed.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """The families of patterns that a classifier counts."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 

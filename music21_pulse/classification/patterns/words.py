@@ -1,7 +1,5 @@
 """Patterns in a musician's words."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from itertools import groupby

@@ -1,7 +1,5 @@
 """Give each note's probability, surprisal and entropy."""
 
-from __future__ import annotations
-
 import argparse
 
 from music21_pulse.cli.files import check_table, emit, load_model, read_sources

@@ -1,7 +1,5 @@
 """Test how well classes of pieces separate, say why, and attribute the unlabelled ones."""
 
-from __future__ import annotations
-
 import argparse
 from importlib import import_module
 

@@ -1,7 +1,5 @@
 """Give bits per note on held-out melodies, by cross-validation or under a saved model."""
 
-from __future__ import annotations
-
 import argparse
 import sys
 

@@ -1,7 +1,5 @@
 """Turn a study into a table for Weka or Orange, with a row per piece."""
 
-from __future__ import annotations
-
 import argparse
 import warnings
 

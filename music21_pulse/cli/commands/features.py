@@ -1,7 +1,5 @@
 """List what a model has learned, or what separates a trainer's classes."""
 
-from __future__ import annotations
-
 import argparse
 
 from music21_pulse.cli.files import check_table, emit, load_file

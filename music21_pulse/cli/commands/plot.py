@@ -1,7 +1,5 @@
 """Draw a melody's surprisal, what explains one note, or a model's weights or features."""
 
-from __future__ import annotations
-
 import argparse
 from pathlib import Path
 from typing import Any

@@ -1,7 +1,5 @@
 """Write a page that shows pieces in notation, coloured by surprisal, to explore in a browser."""
 
-from __future__ import annotations
-
 import argparse
 
 from music21_pulse.cli.files import load_model

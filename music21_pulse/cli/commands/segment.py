@@ -1,7 +1,5 @@
 """Find where phrases end, with each note's probability of ending one."""
 
-from __future__ import annotations
-
 import argparse
 
 from music21_pulse.cli.files import check_table, emit, read_sources

@@ -1,7 +1,5 @@
 """List the tunes that are most like each tune."""
 
-from __future__ import annotations
-
 import argparse
 
 from music21_pulse.cli.files import check_table, emit, read_sources

@@ -1,7 +1,5 @@
 """Learn a model from melodies and save it."""
 
-from __future__ import annotations
-
 import argparse
 import sys
 

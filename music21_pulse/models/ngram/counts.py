@@ -1,7 +1,5 @@
 """Counted texts, and the listeners that predict from them."""
 
-from __future__ import annotations
-
 import math
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Predicting labels from an open vocabulary, which grows with the labels that are heard."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from typing import Any
 

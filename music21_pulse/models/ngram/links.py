@@ -4,8 +4,6 @@ A link is one or more viewpoints, whose values together make one symbol. Each li
 shared among the candidates that have each symbol, and a weighted geometric mean combines them.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 

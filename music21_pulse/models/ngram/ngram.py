@@ -1,7 +1,5 @@
 """The settings of the n-gram model, and what a fit keeps."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal, Self
 

@@ -1,7 +1,5 @@
 """Predicting a target's symbols from the symbols before them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any

@@ -1,7 +1,5 @@
 """Cues: the facts that a segmenter's features test, each declared with its values and words."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any, Literal
 

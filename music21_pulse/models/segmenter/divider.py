@@ -1,7 +1,5 @@
 """A fitted model of phrase ends, for tunes of which one thing is given: pitch, rhythm or metre."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import cache
 from typing import Any
@@ -41,7 +39,8 @@ class Divider:
 
     @classmethod
     def fitted(cls, melodies: Sequence[Melody], given: Given, seed: int) -> Divider:
-        melodies = [melodies[k] for k in np.random.default_rng(seed).permutation(len(melodies))]
+        order = np.random.default_rng(seed).permutation(len(melodies))
+        melodies = [melodies[k] for k in order.tolist()]
         tunes = Tunes(melodies, given)
         marked = ((stack(melodies, "phrase_end") > 0) | tunes.is_last).astype(np.float64)
         cues = note_cues(tunes)

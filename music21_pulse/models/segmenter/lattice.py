@@ -1,7 +1,5 @@
 """The plausible ways to divide tunes into phrases."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from music21_pulse._kernels.paths import edge_probabilities

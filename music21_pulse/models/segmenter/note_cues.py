@@ -1,7 +1,5 @@
 """What the notes around a note, and its place in the tune, say about a phrase ending on it."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from music21_pulse.models.segmenter import words

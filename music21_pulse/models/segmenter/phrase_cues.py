@@ -1,7 +1,5 @@
 """What makes a stretch of notes a likely phrase, alone and after the one before it."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from music21_pulse.models.segmenter import words

@@ -1,7 +1,5 @@
 """Cutting a long piece into sections the size of a song, which begin and end with a phrase."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from itertools import pairwise
 

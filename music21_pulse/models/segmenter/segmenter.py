@@ -77,7 +77,7 @@ class Segmenter(Configurable, Storable):
 
     def segment_all(self, melodies: Sequence[Melody]) -> list[Ints]:
         """Return what ``segment`` does for each melody, in less time."""
-        return list(map(self._ends, melodies, self.probabilities(melodies)))
+        return list(map(self._ends, melodies, self.probabilities(melodies), strict=True))
 
     def predict_proba(self, melody: Source) -> Floats:
         """Return, for each note, the probability that it ends a phrase."""

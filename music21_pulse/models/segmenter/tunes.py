@@ -1,7 +1,5 @@
 """Tunes end to end, in terms that neither transposition nor tempo changes."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, Literal

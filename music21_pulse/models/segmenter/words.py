@@ -1,7 +1,5 @@
 """The values of cues in a musician's words."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from fractions import Fraction
 

@@ -4,8 +4,6 @@ music21 drops some notes, joins voices end to end and re-bars the tune, so it on
 sharps of keys here.
 """
 
-from __future__ import annotations
-
 import re
 from functools import lru_cache, partial
 

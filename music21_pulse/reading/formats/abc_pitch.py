@@ -1,7 +1,5 @@
 """What an ABC note sounds as, given the key, the bar's accidentals and any transposition."""
 
-from __future__ import annotations
-
 import re
 from functools import lru_cache
 from typing import NamedTuple

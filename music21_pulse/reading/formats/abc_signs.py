@@ -1,7 +1,5 @@
 """A line of ABC music, reduced to the plain signs that bear on what sounds."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from typing import NamedTuple

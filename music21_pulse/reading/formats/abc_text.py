@@ -1,7 +1,5 @@
 """The lines of an ABC file: its tunes, their fields and music, and the words around them."""
 
-from __future__ import annotations
-
 import html
 import re
 import unicodedata

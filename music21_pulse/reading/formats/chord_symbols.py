@@ -1,7 +1,5 @@
 """Chord symbols as lead sheets write them: "Am7", "F/A", "Bb7(b9)", "N.C."."""
 
-from __future__ import annotations
-
 import re
 from functools import lru_cache
 

@@ -4,8 +4,6 @@ music21 loses notes after nested splits, and starts all the tokens of a line tog
 editors put triplets and duplets on one line.
 """
 
-from __future__ import annotations
-
 import html
 import re
 from dataclasses import dataclass, field, replace

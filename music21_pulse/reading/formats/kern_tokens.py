@@ -1,7 +1,5 @@
 """What single kern tokens and reference records mean."""
 
-from __future__ import annotations
-
 import html
 import re
 from functools import lru_cache

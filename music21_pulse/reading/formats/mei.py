@@ -4,8 +4,6 @@ Verovio plays only the accidentals that each note spells out, and ends the proce
 damaged files, so the elements are read here.
 """
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict

@@ -1,7 +1,5 @@
 """An MEI layer: its notes, chords and rests laid end to end."""
 
-from __future__ import annotations
-
 import math
 from itertools import takewhile
 from typing import NamedTuple

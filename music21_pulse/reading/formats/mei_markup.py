@@ -1,7 +1,5 @@
 """An MEI document as its edited text: one reading of each variant, and copies written out."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 

@@ -1,7 +1,5 @@
 """An MEI staff: what its definitions say, and the pitches at which its notes sound."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple

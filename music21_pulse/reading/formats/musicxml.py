@@ -1,7 +1,5 @@
 """MusicXML scores: their parts, bar by bar in step, and music21's reading for those who need it."""
 
-from __future__ import annotations
-
 import re
 import warnings
 from collections import defaultdict

@@ -1,7 +1,5 @@
 """One ``<part>`` of a MusicXML score, read a bar at a time."""
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_right
 from collections import defaultdict
@@ -205,7 +203,7 @@ class PartReader:
                 staff.has_percussion = True
                 staff.notes = [n for n, drum in zip(staff.notes, drums, strict=True) if not drum]
         if shifts := _in_force(self.transpositions, 1, [chord.onset for chord in self.chords]):
-            self.chords = list(map(transposed, self.chords, shifts))
+            self.chords = list(map(transposed, self.chords, shifts, strict=True))
         self.score.chords += self.chords
         return [self.staves[number] for number in sorted(self.staves)]
 

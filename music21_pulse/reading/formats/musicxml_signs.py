@@ -1,7 +1,5 @@
 """What single MusicXML elements mean: durations, metres, tempos and chord symbols."""
 
-from __future__ import annotations
-
 import re
 from fractions import Fraction
 from functools import lru_cache

@@ -1,7 +1,5 @@
 """music21 Streams, read in one pass and left unchanged."""
 
-from __future__ import annotations
-
 import tempfile
 from bisect import bisect_right
 from functools import partial

@@ -1,7 +1,5 @@
 """The words in a score: names, titles and lyrics."""
 
-from __future__ import annotations
-
 import re
 
 #: What notation programs write where the user typed nothing.

@@ -1,7 +1,5 @@
 """XML text to elements."""
 
-from __future__ import annotations
-
 from xml.etree import ElementTree
 
 from music21_pulse.errors import ReadError

@@ -1,7 +1,5 @@
 """MIDI files, never quantised. Each channel of each track is a part."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from functools import partial
 from itertools import pairwise, repeat

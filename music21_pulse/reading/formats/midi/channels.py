@@ -1,7 +1,5 @@
 """What a MIDI channel's settings do to its notes: make them drums, or bend them."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 

@@ -1,7 +1,5 @@
 """A Standard MIDI File as tracks of events."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from typing import NamedTuple
 
@@ -63,7 +61,7 @@ def read_tracks(data: bytes) -> tuple[list[Track], int]:
             raise ReadError(f"truncated MIDI track: {number} of {expected} is cut short or missing")
         chunks.append(data[at + 8 : at + 8 + size])
         at += 8 + size
-    return list(map(_track, chunks, _scanned(chunks))), ticks
+    return list(map(_track, chunks, _scanned(chunks), strict=True)), ticks
 
 
 def _scanned(chunks: list[bytes]) -> list[NDArray[np.int64]]:
