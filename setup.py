@@ -1,5 +1,6 @@
 """Compile the Cython kernels. All other metadata is in pyproject.toml."""
 
+import os
 import sys
 from pathlib import Path
 
@@ -25,6 +26,7 @@ extensions = [
 ]
 
 setup(
+    options={"build_ext": {"parallel": os.cpu_count()}},
     ext_modules=cythonize(
         extensions,
         include_path=[str(SOURCES)],
@@ -36,5 +38,5 @@ setup(
             "cdivision": True,
             "initializedcheck": False,
         },
-    )
+    ),
 )

@@ -98,7 +98,8 @@ def _likeliest(sounding: dict[int, list[Note]]) -> list[int]:
         own = spans.searchsorted(part.span)
         present = len(np.unique(own))
         merits[number] = min(present / len(spans), FULL_PRESENCE) - part.cost
-        is_bass = len(np.unique(own[part.pitch == lowest[own]])) > present / 2
+        where_lowest = own[part.pitch == lowest[own]]
+        is_bass = len(np.unique(where_lowest)) > present / 2
         is_soloist = number == first != deepest  # A low voice is still written at the top.
         if (is_soloist or not is_bass) and present >= LEAST_PRESENCE * len(spans):
             hints = (number == first) + int(own[0] >= INTRODUCTION_SPANS)

@@ -93,11 +93,11 @@ def _echoes(parts: Sequence[Melody]) -> list[NDArray[np.int64]]:
     turn = onset.argsort(kind="stable").argsort()
     order = np.lexsort((turn, figure))
     before, now = order[:-1], order[1:]
-    kind = np.where(
-        owner[before] == owner[now],
-        np.where(pitch[before] == pitch[now], REPEAT, SEQUENCE),
-        np.where(onset[now] - onset[before] > TOGETHER, IMITATION, PARALLEL),
-    )
+    same_part, same_pitch = owner[before] == owner[now], pitch[before] == pitch[now]
+    delay = onset[now] - onset[before]
+    within_part = np.where(same_pitch, REPEAT, SEQUENCE)
+    between_parts = np.where(delay > TOGETHER, IMITATION, PARALLEL)
+    kind = np.where(same_part, within_part, between_parts)
     echo = np.full(len(pitch), NEW)
     is_recent = (figure[before] == figure[now]) & (turn[now] - turn[before] <= ECHO_NOTES)
     echo[now[is_recent]] = kind[is_recent]

@@ -42,5 +42,6 @@ def in_sections(melody: Melody, probabilities: Callable[[list[Melody]], list[Flo
         inner = np.array([-SECTION, *bounds[1:-1], len(melody) + SECTION]) - 1
         after = np.searchsorted(inner, notes)
         found.append(chances)
-        weights.append(np.minimum(inner[after] - notes, notes - inner[after - 1]) ** 2)
+        to_end, from_start = inner[after] - notes, notes - inner[after - 1]
+        weights.append(np.minimum(to_end, from_start) ** 2)
     return np.average(found[1:], axis=0, weights=weights[1:])
