@@ -58,6 +58,8 @@ static inline uint64_t lanes_mixed(uint64_t value) {
 /* lanes_bits[byte][j] is bit j of the byte, as a float. */
 ALIGNED static float lanes_bits[256][8];
 #define MASK_BITS(mask, k) lanes_bits[((mask) >> (8 * (k))) & 255]
+/* lanes_places[byte] lists the bits that are set in the byte. */
+ALIGNED static uint32_t lanes_places[256][8];
 
 /* The lanes whose value lies in [low, high]. */
 static inline uint32_t within_plain(const int8_t *values, int low, int high) {
@@ -258,13 +260,26 @@ AVX2 static inline uint32_t within_avx2(const int8_t *values, int low, int high)
 }
 
 AVX2 static inline uint32_t occupied_avx2(const uint32_t *masks) {
-    uint32_t empty = 0;
-    for (int k = 0; k < LANES; k += 8) {
-        __m256i part = _mm256_loadu_si256((const __m256i *)(masks + k));
-        part = _mm256_cmpeq_epi32(part, _mm256_setzero_si256());
-        empty |= (uint32_t)_mm256_movemask_ps(_mm256_castsi256_ps(part)) << k;
+    const __m256i *part = (const __m256i *)masks;
+    /* Packing saturates, so a mask stays nonzero as it narrows to a byte. It also interleaves. */
+    __m256i low = _mm256_packs_epi32(_mm256_loadu_si256(part), _mm256_loadu_si256(part + 1));
+    __m256i high = _mm256_packs_epi32(_mm256_loadu_si256(part + 2), _mm256_loadu_si256(part + 3));
+    __m256i in_order = _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7);
+    __m256i bytes = _mm256_permutevar8x32_epi32(_mm256_packs_epi16(low, high), in_order);
+    return ~(uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(bytes, _mm256_setzero_si256()));
+}
+
+/* Eight notes at a time, as a loop over single bits would end where the processor cannot guess. */
+AVX2 static inline uint32_t *list_avx2(uint64_t word, uint32_t first, uint32_t *rows) {
+    __m256i start = _mm256_set1_epi32((int)first);
+    for (int k = 0; word && k < WORD; k += 8) {
+        unsigned byte = word >> k & 255;
+        __m256i places = _mm256_load_si256((const __m256i *)lanes_places[byte]);
+        _mm256_storeu_si256((__m256i *)rows, _mm256_add_epi32(start, places));
+        start = _mm256_add_epi32(start, _mm256_set1_epi32(8));
+        rows += __builtin_popcount(byte);
     }
-    return ~empty;
+    return rows;
 }
 
 AVX2 static inline __m256 masked_avx2(const float *table, uint32_t number, uint32_t mask) {
@@ -321,7 +336,6 @@ AVX2 static inline void shares_avx2(const float *inside, const float *factors, c
 }
 
 #define within_64_avx2(values, low, high) WITHIN_TWICE(avx2, values, low, high)
-#define list_avx2 list_plain
 LANES_LOOPS(avx2, AVX2)
 
 #define AVX512 __attribute__((target("avx512f,avx512bw,avx512vl,avx512dq,fma,bmi,popcnt")))
@@ -445,8 +459,10 @@ static inline int lanes_best_level(void) { return LANES_PLAIN; }
 
 /* Each module calls this once, at import. Returns the level of instructions in use. */
 static inline int lanes_init(void) {
-    for (int byte = 0; byte < 256; byte++)
+    for (int byte = 0; byte < 256; byte++) {
         for (int j = 0; j < 8; j++) lanes_bits[byte][j] = (float)(byte >> j & 1);
+        list_plain(byte, 0, lanes_places[byte]);
+    }
     lanes_level = lanes_best_level();
     if (lanes_level == LANES_AVX512 && getenv("MUSIC21_PULSE_NO_AVX512")) lanes_level = LANES_AVX2;
     if (getenv("MUSIC21_PULSE_PLAIN_C")) lanes_level = LANES_PLAIN;

@@ -93,20 +93,27 @@ static inline void store_two(uint32_t *masks, uint64_t two) {
     }
 
 /* Adding a weight under a mask in memory: to the lanes of a row, and to the notes of a word. */
-#define ADD_BY_VALUE(ISA, ATTRIBUTE)                                                              \
-    ATTRIBUTE static inline void add_row_##ISA(float *row, const uint32_t *mask, float weight) {  \
-        add_##ISA(row, *mask, weight);                                                            \
-    }                                                                                             \
-    ATTRIBUTE static inline void add_word_##ISA(float *sums, const uint64_t *word, float weight) {\
-        add_##ISA(sums, (uint32_t)*word, weight);                                                 \
-        add_##ISA(sums + LANES, (uint32_t)(*word >> LANES), weight);                              \
-    }
+static inline void add_row_plain(float *row, const uint32_t *mask, float weight) {
+    add_plain(row, *mask, weight);
+}
 
-ADD_BY_VALUE(plain, )
+static inline void add_word_plain(float *sums, const uint64_t *word, float weight) {
+    add_plain(sums, (uint32_t)*word, weight);
+    add_plain(sums + LANES, (uint32_t)(*word >> LANES), weight);
+}
+
 SCORING_LOOPS(plain, )
 
 #ifdef AVX2
-ADD_BY_VALUE(avx2, AVX2)
+/* Each byte of a mask is read from memory, which is quicker than shifting it out of a word. */
+AVX2 static inline void add_by_bytes(float *values, const uint8_t *masks, int n, float weight) {
+    for (int k = 0; k < n; k++, values += 8) {
+        __m256 bits = LOAD(lanes_bits[masks[k]]);
+        _mm256_storeu_ps(values, _mm256_fmadd_ps(_mm256_set1_ps(weight), bits, LOAD(values)));
+    }
+}
+#define add_row_avx2(row, mask, weight) add_by_bytes(row, (const uint8_t *)(mask), 4, weight)
+#define add_word_avx2(sums, word, weight) add_by_bytes(sums, (const uint8_t *)(word), 8, weight)
 SCORING_LOOPS(avx2, AVX2)
 
 typedef uint16_t __attribute__((may_alias)) Quarter;
