@@ -317,10 +317,16 @@ AVX2 static inline void scale_avx2(float *row, uint32_t mask, float factor) {
     }
 }
 
+/* Each byte of a mask is read from memory, which is quicker than shifting it out of a word. */
+AVX2 static inline void add_by_bytes(float *values, const uint8_t *masks, int n, float weight) {
+    for (int k = 0; k < n; k++, values += 8) {
+        __m256 bits = LOAD(lanes_bits[masks[k]]);
+        _mm256_storeu_ps(values, _mm256_fmadd_ps(_mm256_set1_ps(weight), bits, LOAD(values)));
+    }
+}
+
 AVX2 static inline void add_avx2(float *row, uint32_t mask, float weight) {
-    for (int k = 0; k < 4; k++)
-        _mm256_storeu_ps(row + 8 * k, _mm256_fmadd_ps(_mm256_set1_ps(weight),
-                                                      LOAD(MASK_BITS(mask, k)), LOAD(row + 8 * k)));
+    add_by_bytes(row, (const uint8_t *)&mask, 4, weight);
 }
 
 AVX2 static inline void shares_avx2(const float *inside, const float *factors, const float *totals,

@@ -105,13 +105,6 @@ static inline void add_word_plain(float *sums, const uint64_t *word, float weigh
 SCORING_LOOPS(plain, )
 
 #ifdef AVX2
-/* Each byte of a mask is read from memory, which is quicker than shifting it out of a word. */
-AVX2 static inline void add_by_bytes(float *values, const uint8_t *masks, int n, float weight) {
-    for (int k = 0; k < n; k++, values += 8) {
-        __m256 bits = LOAD(lanes_bits[masks[k]]);
-        _mm256_storeu_ps(values, _mm256_fmadd_ps(_mm256_set1_ps(weight), bits, LOAD(values)));
-    }
-}
 #define add_row_avx2(row, mask, weight) add_by_bytes(row, (const uint8_t *)(mask), 4, weight)
 #define add_word_avx2(sums, word, weight) add_by_bytes(sums, (const uint8_t *)(word), 8, weight)
 SCORING_LOOPS(avx2, AVX2)
